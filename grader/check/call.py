@@ -14,7 +14,7 @@ from grader.check.values import plain, types_of
 from grader.check.wording import describe
 
 # Has "value" with "types", "missing", or "error" with "exception", "line" and "stopped". It also
-# has "printed" and "uses", unless the error is that the answer was "not called" at all.
+# has "uses", and "printed" unless the error is that the answer was "not called" at all.
 Outcome = dict[str, Any]
 LIBRARIES = {"np": "NumPy", "pd": "pandas", "stats": "SciPy's statistics"}  # by their usual names
 
@@ -29,13 +29,20 @@ class _Printed(io.StringIO):
         return len(text)
 
 
-def call_each(namespace: dict[str, Any], name: str, inputs: list[list[Any]]) -> list[Outcome]:
-    """The outcome of each call, up to the first that has to be interrupted."""
-    outcomes = []
-    for args in inputs:
-        outcomes.append(_call(namespace, name, args))
-        if outcomes[-1].get("stopped"):
-            break
+def call_each(
+    namespace: dict[str, Any], name: str, inputs: list[list[Any]], copies: bool = False
+) -> list[Outcome]:
+    """The outcome of each call, up to the first that has to be interrupted.
+
+    An answer may change its arguments, so it gets copies, unless the inputs are `copies` already.
+    """
+    outcomes, uses = [], sorted(_uses(namespace.get(name), namespace))
+    with warnings.catch_warnings(action="ignore"):
+        for args in inputs:
+            outcome = _call(namespace, name, args if copies else copy.deepcopy(args))
+            outcomes.append(outcome | {"uses": uses})
+            if outcome.get("stopped"):
+                break
     return outcomes
 
 
@@ -47,21 +54,17 @@ def _call(namespace: dict[str, Any], name: str, args: list[Any]) -> Outcome:
         return {"error": overwritten(name, function), "not called": True}
     printed = _Printed()
     outcome: Outcome
-    with (
-        contextlib.redirect_stdout(printed),
-        contextlib.redirect_stderr(printed),
-        warnings.catch_warnings(action="ignore"),
-    ):
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
         try:
             outcome = result_of(function, args)
         except BaseException as error:  # exit() and an interrupt are findings too
             outcome = _failure(error, namespace, name)
-    return outcome | {"printed": printed.getvalue(), "uses": sorted(_uses(function, namespace))}
+    return outcome | {"printed": printed.getvalue()}
 
 
 def result_of(answer: Any, args: list[Any]) -> Outcome:
     """An answer that cannot be called is a variable that is handed in, and its own result."""
-    result = answer(*copy.deepcopy(args)) if callable(answer) else answer
+    result = answer(*args) if callable(answer) else answer
     return {"value": plain(result), "types": types_of(result)}
 
 

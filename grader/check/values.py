@@ -14,11 +14,19 @@ from typing import Any
 import numpy as np
 
 MAX_ITEMS = 20_000
+NUMBER = int | float
 
 
 def plain(value: Any) -> Any:
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, float):  # this and arrays come first, as by far the commonest
+        return float(value)
+    if isinstance(value, np.ndarray):
+        if value.size > MAX_ITEMS:
+            return {"other": f"array of shape {value.shape}"}
+        items = value.tolist()
+        return items if type(value) is np.ndarray and value.dtype.kind in "fi" else plain(items)
     if isinstance(value, bool | np.bool_ | numbers.Integral):
         return int(value) if abs(int(value)) < 2**1000 else {"other": "huge int"}
     if isinstance(value, Mapping):
@@ -27,11 +35,6 @@ def plain(value: Any) -> Any:
         return {"list": plain(value.to_numpy()), **plain(dict(value.items()))}
     if isinstance(value, Set):
         return {"set": sorted(map(plain, value), key=repr)}
-    if isinstance(value, np.ndarray):
-        if value.size > MAX_ITEMS:
-            return {"other": f"array of shape {value.shape}"}
-        items = value.tolist()
-        return items if type(value) is np.ndarray and value.dtype.kind in "fi" else plain(items)
     if isinstance(value, Iterable):
         return [plain(item) for item in itertools.islice(value, MAX_ITEMS)]
     if isinstance(value, numbers.Number) and not isinstance(value, complex):
@@ -54,12 +57,14 @@ def types_of(value: Any) -> list[str]:
 
 def difference(got: Any, expected: Any, atol: float, rtol: float) -> str | None:
     """None if the values agree, else "shape" (type included) or "value"."""
+    if got == expected:
+        return None
     if expected is None:
-        return None if got is None else "value"
+        return "value"
     if isinstance(expected, str):
-        return None if got == expected else "value" if isinstance(got, str) else "shape"
-    if isinstance(expected, int | float):
-        if not isinstance(got, int | float):
+        return "value" if isinstance(got, str) else "shape"
+    if isinstance(expected, NUMBER):
+        if not isinstance(got, NUMBER):
             return "shape"
         close = math.isclose(got, expected, abs_tol=atol, rel_tol=rtol)
         return None if close or (math.isnan(got) and math.isnan(expected)) else "value"
@@ -79,6 +84,6 @@ def difference(got: Any, expected: Any, atol: float, rtol: float) -> str | None:
 
 def order(value: Any) -> Any:
     """A sort key for any plain value, under which 2 and 2.0 fall in the same place."""
-    if isinstance(value, int | float):
+    if isinstance(value, NUMBER):
         return 0, value
     return (1, list(map(order, value))) if isinstance(value, list) else (2, repr(value))

@@ -144,7 +144,6 @@ def _scored(job: Job, draft: Draft, files: Files, exposed: bool) -> tuple[Scorin
     """Run a notebook. Also returns the files for the next one."""
     kernel = installed_kernels.installed(draft.master.kernel) if job.real_kernel else None
     with Session(job.sandbox, job.limits, files, job.assignment, kernel) as session:
-        session.launcher.preload(["jupyter_client"] if kernel else [])
         scoring = Scoring(draft, session, _skipped(job, draft), job.ignored_stderr, exposed)
         scoring.run()
         return scoring, files if draft.master is job.masters[-1] else session.files_left()

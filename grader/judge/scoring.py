@@ -83,8 +83,8 @@ class Scoring:
     def _run(self) -> None:
         steps = {part: self._code(part) for part in self.draft.parts if part.code}
         has_demos = any(code and is_demo(self.draft.original(p)) for p, code in steps.items())
-        self.session.launcher.preload(warm.wanted(steps.values(), has_demos))
         steps = dict(zip(steps, plan.without_idle_check(list(steps.values())), strict=True))
+        self.session.expect(warm.wanted(steps.values(), has_demos))
         tests = self.tests
         at_check = {}
         for part, code in steps.items():

@@ -45,9 +45,11 @@ def statements(source: str) -> list[ast.stmt]:
 
 def without_platform_lines(source: str, colab_names: set[str]) -> str:
     """Skip installs, and imports and uses of `google.colab`. Adds what it imports to the names."""
+    if not colab_names and not _may_name_platform(source):
+        return source
     if "install" in source or "google.colab" in source:
         source = INSTALL.sub(lambda found: found[1] + SKIPPED + " ".join(found[2].split()), source)
-    if not any(word in source for word in ("install", "colab", "/content/", *colab_names)):
+    if not _may_name_platform(source) and not any(name in source for name in colab_names):
         return source
     python, body = as_python(source)
     if not (skipped := _platform_statements(body, colab_names)):
@@ -58,6 +60,11 @@ def without_platform_lines(source: str, colab_names: set[str]) -> str:
         line = lines[first][: node.col_offset] + b"pass" + lines[last][node.end_col_offset :]
         lines[first : last + 1] = [line + f"  # skipped at grading: {ast.unparse(node)}".encode()]
     return b"\n".join(lines).decode()
+
+
+@functools.lru_cache(maxsize=256)  # a class shares its long cells
+def _may_name_platform(source: str) -> bool:
+    return any(word in source for word in ("install", "colab", "/content/"))
 
 
 def _platform_statements(body: list[ast.stmt], names: set[str]) -> list[ast.stmt]:

@@ -43,11 +43,15 @@ def repair(notebook: Notebook, master: Master, judged: bool, guess: bool = True)
 def _read(draft: Draft, cells: list[Cell]) -> None:
     unmarked = False
     for cell, place in zip(cells, align(cells, draft.master), strict=True):
-        source = cell["source"].replace("\r\n", "\n").encode(errors="replace").decode()
-        part = Part(source, is_code(cell), place, pictures(cell))
-        if role(draft.original(part)):
-            unmarked |= grade_id(cell) != grade_id(draft.original(part))
-            if part.code != is_code(draft.original(part)):
+        part = Part(cell["source"], is_code(cell), place, pictures(cell))
+        original = draft.original(part)
+        if part.source == original["source"]:
+            part.source = original["source"]  # the same object, which caches find at once
+        else:
+            part.source = part.source.replace("\r\n", "\n").encode(errors="replace").decode()
+        if role(original):
+            unmarked |= grade_id(cell) != grade_id(original)
+            if part.code != is_code(original):
                 draft.note(Kind.RESTORED_CELL_TYPE, part)
                 part.code = not part.code
         if place is not None or (is_work(cell) and not is_skipped(cell)):

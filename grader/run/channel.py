@@ -1,7 +1,10 @@
 """Messages between the judge and a student's process: a length, then that many bytes."""
 
 import base64
+import copy
+import functools
 import io
+import pickle
 from typing import IO, Any
 
 import numpy as np
@@ -11,7 +14,8 @@ COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (dict, list, set,
 
 
 def send(stream: IO[bytes], message: bytes) -> None:
-    stream.write(len(message).to_bytes(8) + message)
+    stream.write(len(message).to_bytes(8))
+    stream.write(message)
     stream.flush()
 
 
@@ -21,6 +25,35 @@ def receive(stream: IO[bytes]) -> bytes:
     if not message or len(message) < size:
         raise EOFError
     return message
+
+
+def request(seconds: float, kind: str, *details: Any) -> bytes:
+    # Later protocols give arrays that do not own their data, unlike those in a student's check.
+    return pickle.dumps((seconds, kind, *details), protocol=4)
+
+
+def call_request(seconds: float, name: str, inputs: list[list[Any]]) -> bytes:
+    """A whole class is called on the same objects, so they are pickled once."""
+    return _call_request(seconds, name, _ByIdentity(inputs))
+
+
+class _ByIdentity:
+    """Lists of arguments, which equal others only if they hold the very same objects."""
+
+    def __init__(self, inputs: list[list[Any]]) -> None:
+        self.inputs, self.ids = inputs, tuple(tuple(map(id, args)) for args in inputs)
+
+    def __hash__(self) -> int:
+        return hash(self.ids)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and self.ids == other.ids
+
+
+@functools.lru_cache(maxsize=256)
+def _call_request(seconds: float, name: str, same: _ByIdentity) -> bytes:
+    """No two calls share an object, so an answer that changes its arguments spoils no other."""
+    return request(seconds, "call", name, list(map(copy.deepcopy, same.inputs)))
 
 
 def packed(value: Any) -> Any:

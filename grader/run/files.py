@@ -81,7 +81,7 @@ class View:
         self.inner = [(str(root), READ) for root in (*self.roots, "/proc/self")]
         self.outer = self._ruleset([*rules, (Path("/proc"), READ), (area, EVERYTHING)])
 
-    def enter(self, scratch: Path) -> None:
+    def enter(self, scratch: str) -> None:
         for ruleset in (self.outer, self._ruleset([*self.inner, (scratch, EVERYTHING)])):
             syscall(RESTRICT_SELF, ruleset, 0)
             os.close(ruleset)

@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import json
 import os
+import select
 import shutil
 import signal
 import socket
@@ -11,15 +12,15 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 import psutil
 
 from grader.limits import Limits, Sandbox
-from grader.run import files
+from grader.run import files, warm
 
 # These say where Python's own parts are. No other variable of the teacher's is passed on.
 INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "SYSTEMROOT", "TZ")
@@ -32,6 +33,18 @@ FEWER_PAGE_FAULTS = ":".join(
 PACKAGE = Path(__file__).parents[1]
 # Matplotlib takes seconds to list the fonts, so it keeps its list here from one run to the next.
 FONT_LISTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "grader-fonts")
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a student's process is to have."""
+
+    scratch: Path
+    work: Path
+    sandbox: Sandbox
+    limits: Limits
+    readable: Sequence[str]  # besides what every one may read
+    libraries: frozenset[str]  # those that it is known to import
 
 
 @dataclass
@@ -98,7 +111,7 @@ class Fresh:
     def close(self) -> None:
         shutil.rmtree(self.area, ignore_errors=True)
 
-    def preload(self, libraries: list[str]) -> None:
+    def preload(self, libraries: Collection[str]) -> None:
         """Nothing is shared but Matplotlib's list of fonts, which no cell should have to make."""
         with _lock:
             if "matplotlib" in libraries and not self.has_fonts:
@@ -107,15 +120,13 @@ class Fresh:
                 self.has_fonts = True
 
     @contextlib.contextmanager
-    def start(
-        self, scratch: Path, work: Path, sandbox: Sandbox, readable: Sequence[str], limits: Limits
-    ) -> Iterator[Child]:
+    def start(self, order: Order) -> Iterator[Child]:
         process = psutil.Popen(
             [sys.executable, "-P", "-m", "grader.run.student"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=work,
-            env=_environment(str(scratch)) | dict(sandbox.environment),
+            cwd=order.work,
+            env=_environment(str(order.scratch)) | dict(order.sandbox.environment),
         )
 
         def kill() -> None:
@@ -131,8 +142,20 @@ class Fresh:
             process.stdout.close()
 
 
+class Server(NamedTuple):
+    control: socket.socket
+    libraries: frozenset[str]
+
+    def ask(self, request: dict[str, Any], *sockets: socket.socket) -> None:
+        socket.send_fds(self.control, [json.dumps(request).encode()], [s.fileno() for s in sockets])
+
+
 class Forked:
-    """A confined fork of one warm server for each notebook."""
+    """A confined fork of a warm server for each notebook.
+
+    Each library that a server holds makes its forks slower. So a new library goes into a new
+    server, forked from the last, and a notebook gets the first server that has all it imports.
+    """
 
     def __init__(self) -> None:
         if missing := missing_confinement():
@@ -141,11 +164,12 @@ class Forked:
         site = Path(self.support, "site")
         site.mkdir()
         shutil.copyfile(PACKAGE / "run" / "semaphores.py", site / "sitecustomize.py")
-        self.used, self.loaded = False, set[str]()
-        self.control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self.servers = [Server(control, frozenset({"numpy"}))]
+        self.used = False
         arguments = [str(theirs.fileno()), str(files.version()), self.area]
         with theirs:
-            self.server = subprocess.Popen(
+            self.first = subprocess.Popen(
                 [sys.executable, "-P", "-m", "grader.run.server", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -155,33 +179,45 @@ class Forked:
                 start_new_session=True,
             )
 
-    def close(self) -> None:
-        self.control.close()
-        if not self.used:  # it has nothing to clear up, and may be busy loading
-            self.server.kill()
-            shutil.rmtree(self.area, ignore_errors=True)
-        self.server.wait()
+    @property
+    def is_broken(self) -> bool:
+        """A server never writes to its socket, so there is something to read only once it died."""
+        if self.first.poll() is not None:
+            return True
+        poll = select.poll()
+        for server in self.servers:
+            poll.register(server.control, select.POLLIN)
+        return bool(poll.poll(0))
 
-    def preload(self, libraries: list[str]) -> None:
-        if new := sorted(set(libraries) - self.loaded):
-            self.control.send(json.dumps({"preload": new}).encode())
-            self.loaded.update(new)
+    def close(self) -> None:
+        for server in self.servers:
+            server.control.close()
+        if not self.used and self.first.poll() is None:  # they may be busy loading
+            os.killpg(self.first.pid, signal.SIGKILL)
+        self.first.wait()
+        shutil.rmtree(self.area, ignore_errors=True)
+
+    def preload(self, libraries: Collection[str]) -> None:
+        with _lock:
+            for name in warm.WARM_UPS:
+                last = self.servers[-1]
+                if name in libraries and name not in last.libraries:
+                    control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+                    with theirs:
+                        last.ask({"preload": name}, theirs)
+                    self.servers.append(Server(control, last.libraries | {name}))
 
     @contextlib.contextmanager
-    def start(
-        self, scratch: Path, work: Path, sandbox: Sandbox, readable: Sequence[str], limits: Limits
-    ) -> Iterator[Child]:
+    def start(self, order: Order) -> Iterator[Child]:
         self.used = True
+        # Any other library, or a module of the course's own, may import all that are loaded.
+        enough = (server for server in self.servers if order.libraries <= server.libraries)
+        server = next(enough, self.servers[-1])
+        view = json.dumps([vars(order.sandbox), [self.support, str(FONT_LISTS), *order.readable]])
+        request = {"start": str(order.scratch), "work": str(order.work), "view": view}
         line, theirs = socket.socketpair()
         with theirs:
-            view = json.dumps([vars(sandbox), [self.support, str(FONT_LISTS), *readable]])
-            request = {
-                "start": str(scratch),
-                "work": str(work),
-                "view": view,
-                "limits": vars(limits),
-            }
-            socket.send_fds(self.control, [json.dumps(request).encode()], [theirs.fileno()])
+            server.ask(request | {"limits": vars(order.limits)}, theirs)
         try:
             greeting, listeners, _, _ = socket.recv_fds(line, 4, 1)
             if not greeting:
@@ -195,7 +231,7 @@ class Forked:
             yield Child(pid, line.makefile("rb"), line.makefile("wb"), kill, True, *listeners)
         finally:
             line.close()
-            self.control.send(json.dumps({"end": str(scratch)}).encode())
+            server.ask({"end": str(order.scratch)})
 
 
 _launchers: dict[bool, Fresh | Forked] = {}
@@ -206,9 +242,9 @@ def launcher(confined: bool) -> Fresh | Forked:
     """This process's launcher, which its threads share."""
     with _lock:
         found = _launchers.get(confined)
-        if found is None or (isinstance(found, Forked) and found.server.poll() is not None):
+        if found is None or (isinstance(found, Forked) and found.is_broken):
             if found:
-                shutil.rmtree(found.area, ignore_errors=True)
+                found.close()
             _launchers[confined] = Forked() if confined else Fresh()
         return _launchers[confined]
 

@@ -142,9 +142,9 @@ def _obstacle_name(error: BaseException) -> str | None:
     )
 
 
-def outcomes(call_each: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
+def outcomes(call_each: Callable[..., list[Any]], *arguments: Any, **options: Any) -> list[Any]:
     """The outcomes of calls to an answer, with each exception replaced by its obstacle."""
-    found = call_each(*arguments)
+    found = call_each(*arguments, **options)
     for outcome in found:
         outcome.update(obstacle(outcome.pop("exception", None)))
     return found

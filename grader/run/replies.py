@@ -1,6 +1,7 @@
 """Replies from a student's process, cut down to known fields of known types."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,12 +87,15 @@ def obstacles(reply: Any) -> list[Finding]:
 
 def calls(reply: Any) -> list[Outcome]:
     return [
-        {
-            key: _text(item[key], 1000)
-            for key in ("error", "line", "missing", "printed", "not called")
-            if key in item
-        }
-        | {key: _items(item.get(key), str, 1000) for key in ("uses", "types")}
-        | ({"value": item["value"]} if "value" in item else {})
+        {key: CALL_FIELDS[key](value) for key, value in item.items() if key in CALL_FIELDS}
         for item in _items(reply, dict, 10_000)
     ]
+
+
+CALL_FIELDS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(
+        ("error", "line", "missing", "printed", "not called"), lambda v: _text(v, 1000)
+    ),
+    **dict.fromkeys(("uses", "types"), lambda v: _items(v, str, 1000)),
+    "value": lambda v: v,
+}

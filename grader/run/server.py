@@ -1,4 +1,4 @@
-"""The fork server: a warm Python that forks one confined process for each notebook.
+"""A fork server: a warm Python that forks one confined process for each notebook.
 
 Children inherit all its memory, so it never sees a notebook, a case or a seed. When the grader
 ends, however it ends, the control socket closes and the server clears up.
@@ -31,11 +31,16 @@ class Server:
     def __init__(self, control: socket.socket, landlock: int, area: Path) -> None:
         self.control, self.landlock, self.area = control, landlock, area
         self.filters, self.shell = syscalls.Filters(landlock), Shell.create()
-        warm.preload("numpy")
-        self.memory = psutil.Process().memory_info()  # which a child has before it runs anything
         self.views: dict[str, tuple[files.View, Sandbox]] = {}
         self.children: dict[str, int] = {}  # by scratch folder
         self.ended: list[int] = []
+        self.next_server: int | None = None
+        self.load("numpy")
+
+    def load(self, library: str) -> None:
+        warm.preload(library)
+        self.shell.warm_up()
+        self.memory = psutil.Process().memory_info()  # which a child has before it runs anything
 
     def serve(self) -> None:
         while True:
@@ -43,13 +48,22 @@ class Server:
             if not message:
                 return
             request = json.loads(message)
-            for name in request.get("preload", ()):
-                warm.preload(name)
-                self.memory = psutil.Process().memory_info()
+            if "preload" in request:
+                self.branch(request["preload"], descriptors[0])
             if "start" in request:
                 self.fork(request, descriptors[0])
             if "end" in request:
                 self.end(request["end"])
+
+    def branch(self, library: str, descriptor: int) -> None:
+        """Fork the next server, which has one more library and listens to its own socket."""
+        if pid := os.fork():
+            self.next_server = pid
+            os.close(descriptor)
+            return
+        self.control.close()
+        self.control, self.children, self.ended = socket.socket(fileno=descriptor), {}, []
+        self.load(library)
 
     def fork(self, request: dict[str, Any], descriptor: int) -> None:
         if request["view"] not in self.views:
@@ -58,7 +72,7 @@ class Server:
             view = files.View(sandbox, readable, self.area, self.landlock)
             self.views[request["view"]] = view, sandbox
         view, sandbox = self.views[request["view"]]
-        scratch = Path(request["start"])
+        scratch = request["start"]
         gc.freeze()  # or a collection in the child would copy every page
         with socket.socket(fileno=descriptor) as line:
             if (pid := os.fork()) == 0:
@@ -74,9 +88,9 @@ class Server:
                     traceback.print_exc()
                 finally:
                     os._exit(1)
-        self.children[request["start"]] = pid
+        self.children[scratch] = pid
 
-    def confine(self, line: socket.socket, view: files.View, scratch: Path, limits: Limits) -> None:
+    def confine(self, line: socket.socket, view: files.View, scratch: str, limits: Limits) -> None:
         def hand_over(listeners: list[int]) -> None:
             socket.send_fds(line, [os.getpid().to_bytes(4)], listeners)
             for listener in listeners:
@@ -105,14 +119,23 @@ class Server:
             os.killpg(pid, signal.SIGKILL)
         self.ended = [p for p in (*self.ended, pid) if os.waitpid(p, os.WNOHANG)[0] == 0]
 
+    def wind_up(self) -> None:
+        for scratch in list(self.children):
+            self.end(scratch)
+        for pid in filter(None, [*self.ended, self.next_server]):
+            os.waitpid(pid, 0)
 
-def _make_home(scratch: Path, sandbox: Sandbox) -> None:
+
+def _make_home(scratch: str, sandbox: Sandbox) -> None:
     """Point whatever libraries write to at the scratch folder."""
+    fonts = f"{scratch}/.fonts"
     if "matplotlib" not in sys.modules or "jupyter_client" in sys.modules:  # it may be loaded anew
-        (scratch / ".fonts").mkdir()
-        for font_list in Path(os.environ["MPLCONFIGDIR"]).glob("*.json"):
-            (scratch / ".fonts" / font_list.name).symlink_to(font_list)
-    os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), MPLCONFIGDIR=str(scratch / ".fonts"))
+        Path(fonts).mkdir()
+        with contextlib.suppress(FileNotFoundError):
+            for entry in os.scandir(os.environ["MPLCONFIGDIR"]):
+                if entry.name.endswith(".json"):
+                    Path(fonts, entry.name).symlink_to(entry)
+    os.environ.update(HOME=scratch, TMPDIR=scratch, MPLCONFIGDIR=fonts)
     os.environ.update(sandbox.environment)
     tempfile.tempdir = None
     vars(multiprocessing.process)["ORIGINAL_DIR"] = str(Path.cwd())  # where a spawned one imports
@@ -121,15 +144,14 @@ def _make_home(scratch: Path, sandbox: Sandbox) -> None:
 def main(descriptor: str, landlock: str, area: str) -> None:
     gc.disable()  # loading libraries makes little garbage, and looking for it takes long
     control = socket.socket(fileno=int(descriptor))
-    server = Server(control, int(landlock), Path(area))
+    first, server = os.getpid(), Server(control, int(landlock), Path(area))
     try:
         server.serve()
     finally:
-        for scratch in list(server.children):
-            server.end(scratch)
-        for pid in server.ended:
-            os.waitpid(pid, 0)
-        subprocess.run(["rm", "-rf", area])  # unlike shutil.rmtree, at any depth
+        server.control.close()
+        server.wind_up()
+        if os.getpid() == first:
+            subprocess.run(["rm", "-rf", area])  # unlike shutil.rmtree, at any depth
     os._exit(0)
 
 

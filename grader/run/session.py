@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import pickle
 import shutil
 import tempfile
 import time
@@ -15,7 +14,7 @@ from grader.findings import Finding, Kind
 from grader.limits import Limits, Sandbox
 from grader.run import channel, replies, scratch
 from grader.run.kernel import Kernel
-from grader.run.launch import Child, launcher
+from grader.run.launch import Child, Order, launcher
 from grader.run.watch import Step, Watch
 
 MAX_OUTPUT = 10 * 2**20  # characters kept from a whole notebook
@@ -53,12 +52,17 @@ class Session(contextlib.ExitStack):
         super().__init__()
         self.launcher, self.sandbox, self.limits = launcher(sandbox.confined), sandbox, limits
         self.files, self.assignment, self.kernel = files, assignment, kernel
+        self.libraries = frozenset({"jupyter_client"} if kernel else ())
         self.process: tuple[Child, Watch, Path] | None = None
         self.history: list[tuple[str, bool] | None] = []  # the cells to run again in a new process
         self.obstacles: dict[Kind, Finding] = {}  # the first of each kind
         self.timeouts = 0
         self.crowded_out = False  # it reached a time limit while the machine was busy
         self.spent, self.room = 0.0, MAX_OUTPUT
+
+    def expect(self, libraries: frozenset[str]) -> None:
+        """Say before the first cell what the cells import, so that it is loaded for all."""
+        self.libraries |= libraries
 
     def cell(self, source: str, given: bool) -> replies.CellRun:
         try:
@@ -75,7 +79,9 @@ class Session(contextlib.ExitStack):
     def call(self, name: str, inputs: list[list[Any]]) -> list[Outcome]:
         try:
             self._revive()
-            outcomes = replies.calls(self._ask(self.limits.call_seconds, "call", name, inputs))
+            seconds = self.limits.call_seconds
+            request = channel.call_request(seconds, name, inputs)
+            outcomes = replies.calls(self._exchange(request, seconds))
         except Died as death:
             outcomes = [{"error": f"Stopped: the call {death}."}]
         # Every case gets an outcome, so that none can be passed by keeping silent.
@@ -129,7 +135,9 @@ class Session(contextlib.ExitStack):
         try:
             work = scratch.lay_out(folder, self.sandbox, self.assignment, self.files)
             readable = self.kernel.readable if self.kernel else ()
-            with self.launcher.start(folder, work, self.sandbox, readable, self.limits) as child:
+            order = Order(folder, work, self.sandbox, self.limits, readable, self.libraries)
+            self.launcher.preload(self.libraries)
+            with self.launcher.start(order) as child:
                 watch = Watch(child, folder, self.limits, self.files)
                 try:
                     yield child, watch, work
@@ -145,14 +153,17 @@ class Session(contextlib.ExitStack):
         self.process = None
         self.close()
 
-    def _ask(self, seconds: float, kind: str, *request: Any) -> Any:
+    def _ask(self, seconds: float, kind: str, *details: Any) -> Any:
+        return self._exchange(channel.request(seconds, kind, *details), seconds, kind != "begin")
+
+    def _exchange(self, request: bytes, seconds: float, is_charged: bool = True) -> Any:
         assert self.process is not None
         child, watch, _ = self.process
         if self.spent > self.limits.notebook_seconds:
             raise OutOfTime
         step = watch.step = Step(seconds, time.monotonic())
         try:
-            channel.send(child.writer, pickle.dumps((seconds, kind, *request)))
+            channel.send(child.writer, request)
             reply = json.loads(channel.receive(child.reader))
             # Look now, or a later step would get the blame.
             if time.monotonic() > step.started + QUICK and (reason := watch.disk_breach()):
@@ -165,7 +176,7 @@ class Session(contextlib.ExitStack):
             raise Died(DEATHS[reason].format(self.limits)) from None
         finally:
             watch.step = None
-            if kind != "begin":
+            if is_charged:
                 self._account_for(step, watch)
         for obstacle in replies.obstacles(reply):
             self.obstacles.setdefault(obstacle.kind, obstacle)

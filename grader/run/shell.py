@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
@@ -22,7 +23,8 @@ from grader.repair.code import UNPARSABLE
 from grader.run.observer import Observer, fix_randomness, outcomes
 from grader.run.outputs import Outputs
 
-WARM_UP_CELLS = 20  # Python speeds up code that has run often, so the fork server runs these
+WARM_UP_ROUNDS = 20
+WARM_UP_CELL = "def nothing():\n    pass\ndel nothing"
 FRONT_END_MAGICS = ("autosave", "clear", "less", "man", "more")  # which only talk to the browser
 
 
@@ -72,11 +74,20 @@ class Shell(InteractiveShell):
         for name in FRONT_END_MAGICS:
             shell.register_magic_function(lambda line: None, magic_name=name)
         shell.db.keys()  # IPython makes this store on first use, which must be before confinement
-        for _ in range(WARM_UP_CELLS):
-            shell.run_cell("pass\npass")
-            shell.transform_cell("pass")
-            shell.display_formatter.format([1.5, {"a": None}])  # type: ignore[union-attr]
         return shell
+
+    def warm_up(self) -> None:
+        """Python speeds up code that has run often, so a fork server runs this for its children."""
+        for _ in range(WARM_UP_ROUNDS):
+            self.run_cell(WARM_UP_CELL)
+            self.transform_cell("pass")
+            self.display_formatter.format([1.5, {"a": None}])  # type: ignore[union-attr]
+            call_each({"half": lambda x: (x / 2, x.sum())}, "half", [[np.ones(2)]])
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """IPython compiles each cell once more to find this out."""
+        may_wait = "await" in raw_cell or "async" in raw_cell
+        return may_wait and bool(super().should_run_async(raw_cell, **options))
 
     def transform_cell(self, raw_cell: str) -> str:
         """Plain Python of several lines holds no magic, and IPython is slow to find that out."""
@@ -111,7 +122,7 @@ class FastRunner:
         return {"outputs": self.shell.outputs.items} | self.observer.failure()
 
     def call(self, name: str, inputs: list[list[Any]]) -> list[Outcome]:
-        return outcomes(call_each, self.shell.user_ns, name, inputs)
+        return outcomes(call_each, self.shell.user_ns, name, inputs, copies=True)
 
     def interrupt(self, reason: BaseException) -> None:
         raise reason

@@ -279,7 +279,7 @@ def test_a_notebooks_output_is_bounded_and_still_decides_a_test(session):
 
 def test_a_fork_server_that_dies_is_replaced():
     box = Sandbox()
-    server = launch.launcher(True).server
+    server = launch.launcher(True).first
     server.kill()
     server.wait()
     with Session(box, LIMITS, {}) as session:
