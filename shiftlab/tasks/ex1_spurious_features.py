@@ -256,25 +256,15 @@ def _(rng: RandomState) -> Arguments:
     return {"X": X, "y": y, "weights": weights, "X_test": X_test}
 
 
-@three_models.drawn("three columns and unequal classes")
+@three_models.drawn("three columns in the hundreds, a rare class and very uneven weights")
 def _(rng: RandomState) -> Arguments:
-    y = (rng.rand(2000) < 0.3).astype(int)
-    s = np.where(rng.rand(2000) < rng.uniform(0.75, 0.85), y, 1 - y)
-    X = rng.normal(np.column_stack([y, s, s]) - 0.5, [0.8, 1, 0.6])
-    weights = 500 / np.bincount(2 * y + s)[2 * y + s]
-    X_test = np.column_stack([rng.uniform(-1, 1, (4, 2)), [1, -1, 1, -1]]).round(1)
-    return {"X": X, "y": y, "weights": weights, "X_test": X_test}
-
-
-@three_models.drawn("columns in the hundreds, a rare class and very uneven weights")
-def _(rng: RandomState) -> Arguments:
-    y = (rng.rand(4000) < 0.1).astype(int)
-    s = np.where(rng.rand(4000) < np.where(y, 0.985, 0.8), y, 1 - y)
+    y = (rng.rand(2000) < 0.2).astype(int)
+    s = np.where(rng.rand(2000) < np.where(y, 0.97, 0.8), y, 1 - y)
     s[np.flatnonzero(y)[:3]] = 0  # so that the rarest group is never empty
-    X = 200 * rng.normal(np.column_stack([y, s]) - 0.5, 0.8)
-    weights = 1000 / np.bincount(2 * y + s)[2 * y + s]
-    X_test = np.array([[300, -200], [-200, 300], [200, 200], [0, -300]]) + rng.randint(50, size=2)
-    return {"X": X, "y": y, "weights": 4 * weights, "X_test": X_test * 1.0}
+    X = 200 * rng.normal(np.column_stack([y, s, s]) - 0.5, [0.8, 1, 0.6])
+    weights = 4000 / np.bincount(2 * y + s)[2 * y + s]
+    X_test = np.array([[300, -200, 0], [-200, 300, -200], [200, 0, 200], [0, -300, 300]])
+    return {"X": X, "y": y, "weights": weights, "X_test": X_test + rng.uniform(0, 50, 3).round()}
 
 
 @three_models.mistake(

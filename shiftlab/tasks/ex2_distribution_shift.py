@@ -26,14 +26,6 @@ def accuracy_drop(
     return model.score(X_old, y_old) - model.score(X_new, y_new)
 
 
-@accuracy_drop.drawn("the new data are harder")
-def _(rng: RandomState) -> Arguments:
-    y = (rng.rand(4000) < np.repeat([0.8, rng.uniform(0.05, 0.35)], [3200, 800])).astype(int)
-    X = rng.normal(2 * y - 1, 1.2)[:, None]
-    (X, X_old, X_new), (y, y_old, y_new) = np.split(X, [2000, 3200]), np.split(y, [2000, 3200])
-    return {"X": X, "y": y, "X_old": X_old, "y_old": y_old, "X_new": X_new, "y_new": y_new}
-
-
 @accuracy_drop.drawn("the new data are easier, and neither test set is like the training set")
 def _(rng: RandomState) -> Arguments:
     spread = np.repeat([1, rng.uniform(0.3, 0.4), 3], [2000, 1200, 800])
@@ -44,7 +36,7 @@ def _(rng: RandomState) -> Arguments:
     return {"X": X, "y": y, "X_old": X_old, "y_old": y_old, "X_new": X_new, "y_new": y_new}
 
 
-@accuracy_drop.drawn("columns in the hundreds, and unequal classes")
+@accuracy_drop.drawn("the new data are harder, with columns in the hundreds and unequal classes")
 def _(rng: RandomState) -> Arguments:
     X = rng.normal(size=(6000, 2)) * [600, 300]
     cut = np.repeat([1.5, rng.uniform(-2, -1)], [4000, 2000])

@@ -26,24 +26,16 @@ def _(rng: RandomState) -> Arguments:
     return {"X": X, "repaid": repaid, "approved": approved, "X_new": X_new}
 
 
-@repay_model.drawn("three features, and approval by something unrecorded")
+@repay_model.drawn("three features in the hundreds, few defaults and an unrecorded reason")
 def _(rng: RandomState) -> Arguments:
-    X, hidden = rng.normal(size=(3500, 3)), rng.normal(size=3500)
-    approved = X[:, 0] + hidden > -0.5
-    would_repay = X @ rng.uniform(-1, 1, 3) + hidden + rng.logistic(size=3500) > 0
-    X_new = rng.uniform(-1.5, 1.5, (5, 3)).round(1)
+    X, hidden = rng.normal(size=(3500, 3)) * [400, 200, 300], rng.normal(size=3500)
+    approved = X[:, 0] / 400 + hidden > -0.5
+    merit = X @ [0.002, -0.004, 0.002] + hidden
+    would_repay = merit + rng.logistic(size=3500) > rng.uniform(-2.5, -2)
+    X_new = np.array([[-900, 300, 0], [300, 600, -400], [-600, -100, 500], [0, 0, 0]])
+    X_new = X_new + rng.uniform(0, 50, 3).round()
     repaid = np.where(approved, would_repay, np.nan)
     return {"X": X, "repaid": repaid, "approved": approved, "X_new": X_new}
-
-
-@repay_model.drawn("features in the hundreds, and few defaults")
-def _(rng: RandomState) -> Arguments:
-    X = rng.normal(size=(3500, 2)) * [400, 200]
-    approved = X[:, 0] + rng.logistic(0, 200, 3500) > -400
-    would_repay = X @ [0.002, -0.004] + rng.logistic(size=3500) > rng.uniform(-3, -2.5)
-    X_new = np.array([[-900, 300], [300, 600], [-600, -100], [0, 0]]) + rng.randint(50, size=2)
-    repaid = np.where(approved, would_repay, np.nan)
-    return {"X": X, "repaid": repaid, "approved": approved, "X_new": X_new * 1.0}
 
 
 @repay_model.mistake(
@@ -177,24 +169,14 @@ def _(rng: RandomState) -> Arguments:
     return {"X": X, "repaid": repaid, "approved": approved, "approval_prob": prob, "X_new": X_new}
 
 
-@reweighted_repay_model.drawn("three features, and a different probability for everyone")
+@reweighted_repay_model.drawn("three features in the hundreds, and probabilities of any size")
 def _(rng: RandomState) -> Arguments:
-    X, hidden = rng.normal(size=(3500, 3)), rng.normal(size=3500)
-    prob = 0.1 + 0.9 / (1 + np.exp(-1 - X[:, 0] - 3 * hidden))
-    approved = rng.rand(3500) < prob
-    would_repay = X @ rng.uniform(-1, 1, 3) + 2 * hidden + rng.logistic(size=3500) > 0
-    X_new = rng.uniform(-1.5, 1.5, (5, 3)).round(1)
-    repaid = np.where(approved, would_repay, np.nan)
-    return {"X": X, "repaid": repaid, "approved": approved, "approval_prob": prob, "X_new": X_new}
-
-
-@reweighted_repay_model.drawn("features in the hundreds, and under one approval in a thousand")
-def _(rng: RandomState) -> Arguments:
-    X, hidden = rng.normal(size=(60_000, 2)) * [400, 200], rng.normal(size=60_000)
-    prob = np.where(hidden > 1.7, 1, np.where(hidden > 0, 0.005, 0.0004))
-    approved = rng.rand(60_000) < prob
-    would_repay = X @ [0.002, -0.003] + 2 * hidden + rng.logistic(size=60_000) > 0
-    X_new = np.array([[-400, 0], [600, 0], [0, 400], [0, -200]]) + rng.uniform(0, 50, 2).round()
+    X, hidden = rng.normal(size=(20_000, 3)) * [400, 200, 300], rng.normal(size=20_000)
+    prob = 0.0005 + 0.9995 / (1 + np.exp(6 - 5 * hidden))
+    approved = rng.rand(20_000) < prob
+    would_repay = X @ [0.002, -0.003, 0.002] + 2 * hidden + rng.logistic(size=20_000) > 0
+    X_new = np.array([[-400, 0, 0], [600, 0, -300], [0, 400, 400], [0, -200, 0]])
+    X_new = X_new + rng.uniform(0, 50, 3).round()
     repaid = np.where(approved, would_repay, np.nan)
     return {"X": X, "repaid": repaid, "approved": approved, "approval_prob": prob, "X_new": X_new}
 
