@@ -8,7 +8,7 @@ import pytest
 
 from grader.errors import InputError
 from grader.model import Mark, Row, Status, Student
-from grader.platforms import canvas, moodle
+from grader.platforms import blackboard, brightspace, canvas, moodle
 from grader.sheets.writing import to_csv
 from tests.collect.classroom import CANVAS, GERMAN, MOODLE, saved
 
@@ -73,6 +73,34 @@ def test_canvas_grades_entered_there_are_not_wiped(tmp_path):
     data, warnings = canvas.export([row("alee", None), row("broy", 8)], sheet, "essay")
     assert [line[-1] for line in table(data)[2:4]] == ["4", "EX"]
     assert warnings[-1].endswith("already has: alee; broy")
+
+
+SHEETS_OF_ONE = {
+    canvas: 'Student,ID,SIS Login ID,Section,ex1 (1)\nPoints Possible,,,,"{}"\nAnn,1,ann,A,"{}"',
+    blackboard: 'Username,"ex1 [Total Pts: {} Score] |1"\nann,"{}"',
+    brightspace: 'Username,"ex1 Points Grade <MaxPoints:{}>",End-of-Line Indicator\n#ann,"{}",#',
+}
+
+
+@pytest.mark.parametrize("platform", SHEETS_OF_ONE, ids=lambda platform: platform.__name__)
+@pytest.mark.parametrize(
+    "maximum, old, score, new, warned",
+    [
+        ("8", "Exempt", 4, "Exempt", "kept"),
+        ("8", "Needs Grading", 4, "4", ""),
+        ("8", "Befreit", 4, "4", "'Befreit'"),
+        ("1,000", "", 4, "500", ""),
+        ("1,000.00", "", 4, "500", ""),
+        ("1.000,00", "", 4, "500", ""),
+        ("12,5", "", 4, "6.25", ""),
+        ("1,000", "1,000", None, "1,000", "kept"),
+    ],
+)
+def test_what_a_cell_becomes(tmp_path, platform, maximum, old, score, new, warned):
+    sheet = saved(tmp_path, SHEETS_OF_ONE[platform].format(maximum, old))
+    data, warnings = platform.export([row("ann", score)], sheet, None)
+    assert table(data)[-1][-2 if platform is brightspace else -1] == new
+    assert warned in warnings[-1] if warned else not warnings
 
 
 def test_canvas_takes_several_assignments_and_warns_of_a_new_one(tmp_path):

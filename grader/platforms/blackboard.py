@@ -5,14 +5,23 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 
 from grader.errors import InputError, listing
 from grader.model import Row
-from grader.platforms.grade_sheets import Gradebook, Table, by_title, by_user_name, unfinished
+from grader.platforms.grade_sheets import (
+    Columns,
+    Gradebook,
+    Heading,
+    Table,
+    by_user_name,
+    grade_table,
+    points,
+)
 from grader.platforms.labels import Account, Label, pattern, timed
 from grader.sheets import roster
-from grader.sheets.sheet import FIRST_NAMES, LAST_NAMES, Sheet, number, read_sheet
+from grader.sheets.sheet import FIRST_NAMES, LAST_NAMES, Sheet
 from grader.sheets.writing import to_csv
 
 # `TITLE_alee_attempt_2024-09-20-13-05-00_FILE`. Each attempt has a receipt that ends in `.txt`.
@@ -21,7 +30,6 @@ FILE_NAME = pattern(
 )
 # A column's heading: `Exercise 1 [Total Pts: 20 Score] |4711`. Blackboard matches the last number.
 HEADING = re.compile(r"(?P<title>.*?)\s*(?:\[[^\[\d]*(?P<points>[\d.,]+)[^\]]*\])?\s*\|\d+")
-THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 
 
 def accounts(
@@ -68,33 +76,26 @@ def students(sheet: Sheet) -> roster.Lines:
 
 def export(rows: Sequence[Row], sheet: Path | None, title: str | None) -> tuple[bytes, list[str]]:
     """The file for *Work Offline → Upload*, and warnings. `sheet` is the teacher's download."""
-    columns = by_title(rows, title)
-    if sheet:
-        table, warnings = _filled(columns, read_sheet(sheet))
-    else:
-        body, warnings = by_user_name(columns)
-        table = [["Username", *columns], *body]
-        warnings.append("Blackboard will make new columns of text. Give --sheet to fill your own")
-    every = [warning for own in columns.values() for warning in unfinished(own)]
-    return to_csv(table, quote_all=True), every + warnings
+    table, warnings = grade_table(rows, sheet, title, _as_gradebook, _without_sheet)
+    return to_csv(table, quote_all=True), warnings
 
 
-def _filled(columns: dict[str, list[Row]], sheet: Sheet) -> tuple[Table, list[str]]:
+def _without_sheet(columns: Columns) -> tuple[Table, list[str]]:
+    body, warnings = by_user_name(columns)
+    warnings.append("Blackboard will make new columns of text. Give --sheet to fill your own")
+    return [["Username", *columns], *body], warnings
+
+
+def _as_gradebook(sheet: Sheet) -> Gradebook:
     if sheet.column("username") is None:
         raise sheet.lacks("'Username', as a download from the Grade Center has")
-    book = Gradebook(sheet, students(sheet), lambda h: HEADING.sub(r"\g<title>", h))
+
+    def heading(title: str, column: int | None, own_maximum: float) -> Heading:
+        if column and (found := HEADING.fullmatch(sheet.header[column])):
+            return Heading([found[0]], points(found["points"]))
+        titles = listing(each["title"] for each in map(HEADING.fullmatch, sheet.header) if each)
+        raise InputError(f"{sheet.path} has no column {title!r}. Give --title, of: {titles}")
+
     who = sorted(sheet.columns(*LAST_NAMES, *FIRST_NAMES, "username"))
-    lines = [sheet.header, *(sheet.rows[line] for line in book.listed)]
-    table: Table = [[line[n] for n in who] for line in lines]
-    warnings = []
-    for title, rows in columns.items():
-        column = book.column(title)
-        if column is None or not (heading := HEADING.fullmatch(sheet.header[column])):
-            titles = listing(
-                found["title"] for found in map(HEADING.fullmatch, sheet.header) if found
-            )
-            raise InputError(f"{sheet.path} has no column {title!r}. Give --title, of: {titles}")
-        cells, notes = book.fill(rows, column, number(THOUSANDS.sub("", heading["points"] or "")))
-        table = [[*line, value] for line, value in zip(table, [heading[0], *cells], strict=True)]
-        warnings += notes
-    return table, warnings
+    top: Table = [[sheet.header[n] for n in who]]
+    return Gradebook(sheet, students(sheet), who, top, partial(HEADING.sub, r"\g<title>"), heading)

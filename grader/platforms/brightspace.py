@@ -4,14 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, tzinfo
+from functools import partial
 from pathlib import Path
 
 from grader.model import Row
-from grader.platforms.grade_sheets import Gradebook, Table, by_title, by_user_name, unfinished
+from grader.platforms.grade_sheets import (
+    Columns,
+    Gradebook,
+    Heading,
+    Table,
+    by_user_name,
+    grade_table,
+    points,
+)
 from grader.platforms.labels import Account, Label, pattern, timed
 from grader.sheets import roster
 from grader.sheets.dates import parse_time
-from grader.sheets.sheet import Sheet, number, read_sheet
+from grader.sheets.sheet import Sheet, simplified
 from grader.sheets.writing import to_csv
 
 # `81-9 - Ann Lee - Sep 20, 2024 105 PM/FILE`. The date is spelt as the teacher's locale has it.
@@ -50,30 +59,25 @@ def students(sheet: Sheet) -> roster.Lines:
 
 def export(rows: Sequence[Row], sheet: Path | None, title: str | None) -> tuple[bytes, list[str]]:
     """The file for *Grades → Import*, and warnings. `sheet` is the teacher's export of points."""
-    columns = by_title(rows, title)
-    if sheet:
-        table, warnings = _filled(columns, read_sheet(sheet))
-    else:
-        body, warnings = by_user_name(columns)
-        table = [["Username", *(f"{title} Points Grade" for title in columns)], *body]
-    ended = [[*line, "#" if place else END] for place, line in enumerate(table)]
-    return to_csv(ended), [w for own in columns.values() for w in unfinished(own)] + warnings
+    table, warnings = grade_table(rows, sheet, title, _as_gradebook, _without_sheet)
+    return to_csv([*line, "#" if place else END] for place, line in enumerate(table)), warnings
 
 
-def _filled(columns: dict[str, list[Row]], sheet: Sheet) -> tuple[Table, list[str]]:
+def _without_sheet(columns: Columns) -> tuple[Table, list[str]]:
+    body, warnings = by_user_name(columns)
+    return [["Username", *(f"{title} Points Grade" for title in columns)], *body], warnings
+
+
+def _as_gradebook(sheet: Sheet) -> Gradebook:
     if not is_gradebook(sheet):
         raise sheet.lacks(f"'Username' and {END!r}, as an export of Brightspace's grades has")
-    book = Gradebook(sheet, students(sheet), lambda heading: HEADING.sub(r"\g<title>", heading))
-    table: Table = [[spelt for key, spelt in KEYS.items() if sheet.columns(key)]]
-    table += ([sheet.rows[line][n] for n in sheet.columns(*KEYS)] for line in book.listed)
-    warnings = []
-    for title, rows in columns.items():
-        column = book.column(title)
-        heading = HEADING.fullmatch(sheet.header[column]) if column else None
-        cells, notes = book.fill(rows, column, number(heading and heading["points"] or ""))
-        top = heading[0] if heading else f"{title} Points Grade"
-        table = [[*line, value] for line, value in zip(table, [top, *cells], strict=True)]
-        warnings += notes
-        if not heading:
-            warnings.append(f"Brightspace will offer to make a new item {title!r}")
-    return table, warnings
+
+    def heading(title: str, column: int | None, own_maximum: float) -> Heading:
+        if column and (found := HEADING.fullmatch(sheet.header[column])):
+            return Heading([found[0]], points(found["points"]))
+        warning = f"Brightspace will offer to make a new item {title!r}"
+        return Heading([f"{title} Points Grade"], None, [warning])
+
+    who = sheet.columns(*KEYS)
+    top: Table = [[KEYS[simplified(sheet.header[n])] for n in who]]
+    return Gradebook(sheet, students(sheet), who, top, partial(HEADING.sub, r"\g<title>"), heading)

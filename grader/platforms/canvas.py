@@ -4,14 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 
 from grader.errors import InputError, listing
 from grader.model import Row
-from grader.platforms.grade_sheets import Gradebook, Table, by_title, cell, unfinished
+from grader.platforms.grade_sheets import (
+    Columns,
+    Gradebook,
+    Heading,
+    Table,
+    cell,
+    grade_table,
+    points,
+)
 from grader.platforms.labels import Account, Label, pattern
 from grader.sheets import roster
-from grader.sheets.sheet import IDS, Sheet, number, read_sheet, simplified
+from grader.sheets.sheet import IDS, Sheet, simplified
 from grader.sheets.writing import to_csv
 
 # `leeann[_LATE]_USER_ATTACHMENT_FILE`, or `[LATE_]anon_ID_ATTACHMENT_FILE` under anonymous grading.
@@ -25,7 +34,7 @@ SPELLING = {
     simplified(h): h for h in (*HEADER, "LastName", "FirstName", "Integration ID", "Root Account")
 }
 POINTS, EXCUSED = "Points Possible", "EX"
-NUMBERED = re.compile(r"(.*) \(\d+\)")
+NUMBERED = re.compile(r"(.*) \(\d+\)")  # a title and the assignment's number: `Exercise 1 (4711)`
 
 
 def account(found: re.Match[str]) -> Account:
@@ -63,17 +72,12 @@ def students(sheet: Sheet) -> roster.Lines:
 
 
 def export(rows: Sequence[Row], sheet: Path | None, title: str | None) -> tuple[bytes, list[str]]:
-    """The file, with a column for each assignment, and warnings.
-
-    `sheet` is the teacher's own export of the gradebook. Its other assignments are left out, so
-    that the import cannot undo later changes to them. `title` is the assignment's title in Canvas.
-    """
-    columns = by_title(rows, title)
-    table, warnings = _filled(columns, read_sheet(sheet)) if sheet else _fresh(columns)
-    return to_csv(table), [w for own in columns.values() for w in unfinished(own)] + warnings
+    """The file for the gradebook's import, and warnings. `sheet` is the teacher's own export."""
+    table, warnings = grade_table(rows, sheet, title, _as_gradebook, _without_sheet)
+    return to_csv(table), warnings
 
 
-def _fresh(columns: dict[str, list[Row]]) -> tuple[Table, list[str]]:
+def _without_sheet(columns: Columns) -> tuple[Table, list[str]]:
     rows = [row for own in columns.values() for row in own]
     by_id = {r.student.id: r.student for r in sorted(rows, key=lambda r: bool(r.student.lms_id))}
     anonymous = [id for id, who in by_id.items() if id.startswith("anon_") and not who.name]
@@ -99,27 +103,25 @@ def _fresh(columns: dict[str, list[Row]]) -> tuple[Table, list[str]]:
     return table, warnings
 
 
-def _filled(columns: dict[str, list[Row]], sheet: Sheet) -> tuple[Table, list[str]]:
+def _as_gradebook(sheet: Sheet) -> Gradebook:
     if not is_gradebook(sheet) or sheet.column("section") is None:
         raise sheet.lacks("'Student', 'ID' and 'Section', as an export of Canvas's gradebook has")
-    # Canvas follows each title with the assignment's number: `Exercise 1 (4711)`.
-    book = Gradebook(sheet, students(sheet), lambda h: NUMBERED.sub(r"\1", h), True, EXCUSED)
+    maxima = next((r for r in sheet.rows.values() if simplified(r[0]) == simplified(POINTS)), None)
+
+    def heading(title: str, column: int | None, own_maximum: float) -> Heading:
+        if column:
+            maximum = points(maxima[column] if maxima else None)
+            return Heading([sheet.header[column], maximum], maximum)
+        titles = listing(filter(NUMBERED.fullmatch, sheet.header)) or "none"
+        warning = f"Canvas will make a new assignment {title!r}. The sheet has: {titles}"
+        return Heading([title, own_maximum], None, [warning])
+
     who = sorted(sheet.columns(*SPELLING))
-    points = next((r for r in sheet.rows.values() if simplified(r[0]) == simplified(POINTS)), None)
-    table: Table = [
+    top: Table = [
         [SPELLING[simplified(sheet.header[n])] for n in who],
         [POINTS, *[""] * (len(who) - 1)],
     ]
-    table += ([sheet.rows[line][n] for n in who] for line in book.listed)
-    warnings = []
-    for title, rows in columns.items():
-        column = book.column(title)
-        given = number(points[column]) if points and column else None
-        cells, notes = book.fill(rows, column, given)
-        top = [sheet.header[column], given] if column else [title, rows[0].max_score]
-        table = [[*line, value] for line, value in zip(table, [*top, *cells], strict=True)]
-        warnings += notes
-        if column is None:
-            titles = listing(filter(NUMBERED.fullmatch, sheet.header)) or "none"
-            warnings.append(f"Canvas will make a new assignment {title!r}. The sheet has: {titles}")
-    return table, warnings
+    title_of = partial(NUMBERED.sub, r"\1")
+    return Gradebook(
+        sheet, students(sheet), who, top, title_of, heading, lasting_numbers=True, excused=EXCUSED
+    )
