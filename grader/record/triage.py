@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader import findings
-from grader.findings import Weight
+from grader.findings import Kind, Weight
 from grader.limits import Settings
 from grader.model import Submission, Why
 from grader.notebook import grade_id, is_test
@@ -117,8 +117,14 @@ class Triage:
 
     def _changed_since_nbgrader(self, work: Submission, record: Record | None) -> bool:
         folder = self._folder(work)
-        if record and not any(folder.glob("*.ipynb")):  # nothing shows what nbgrader graded
+        graded = {path.stem for path in folder.glob("*.ipynb")}
+        if record and not graded:  # nothing shows what nbgrader graded
             return not (record.by_nbgrader and record.is_of(work))
+        if graded and work.notebooks.keys() - graded:
+            # A notebook has come since, unless nbgrader passed over it for its name.
+            is_misnamed = any(finding.kind is Kind.RENAMED for finding in work.findings)
+            if not (record.is_of(work) if record else is_misnamed):
+                return True
         is_newer = work.time is not None and work.time != self._submission(work).timestamp
         return is_newer or autograded_folder.holds_other_work(folder, work, self.assignment)
 
