@@ -55,11 +55,13 @@ class Kind(enum.Enum):
     TOOK_ONE_OF_SEVERAL = enum.auto(), Weight.DOUBT
     EARLIER_WAS_FULLER = enum.auto(), Weight.DOUBT
     EARLIER_CAME_AGAIN = enum.auto(), Weight.DOUBT
+    REPLACED_MAY_BE_LATER = enum.auto(), Weight.DOUBT
     # When it was handed in.
     MARKED_LATE = enum.auto(), Weight.NOTE
     LATE = enum.auto(), Weight.NOTE
     NO_TIME = enum.auto(), Weight.NOTE
     NO_TIME_IN_SHEET = enum.auto(), Weight.NOTE
+    UNCLEAR_TIME = enum.auto(), Weight.NOTE
     TIME_OF_EARLIER_ATTEMPT = enum.auto(), Weight.NOTE
     PENALTY_UNKNOWN = enum.auto(), Weight.DOUBT
     # Repairs to a notebook.
@@ -105,6 +107,10 @@ class Kind(enum.Enum):
     GRADED_BY_NBGRADER = enum.auto(), Weight.NOTE
     # A finding that format 1 stored as a sentence.
     STORED_SENTENCE = enum.auto(), Weight.NOTE
+
+
+WITHOUT_TIME = (Kind.NO_TIME_IN_SHEET, Kind.UNCLEAR_TIME)  # where one was to be expected
+TIME_IN_DOUBT = (*WITHOUT_TIME, Kind.TIME_OF_EARLIER_ATTEMPT)
 
 
 @dataclass(frozen=True)

@@ -73,10 +73,14 @@ WORDINGS = {
         "a later download holds an earlier submission again, and the newer one was kept",
         "An earlier submission of yours arrived again. The newer one was graded.",
     ),
+    Kind.REPLACED_MAY_BE_LATER: Wording(
+        "it replaced a submission, now in .replaced/, that may be the later one"
+    ),
     Kind.MARKED_LATE: Wording("LATE"),
     Kind.LATE: Wording("{seconds:duration} late", "It was handed in {seconds:duration} late."),
     Kind.NO_TIME: Wording("no time of submission is known, so no late penalty applies"),
     Kind.NO_TIME_IN_SHEET: Wording("the sheet of times has none that is surely this student's"),
+    Kind.UNCLEAR_TIME: Wording("the time {spelt} cannot be read for sure"),
     Kind.TIME_OF_EARLIER_ATTEMPT: Wording("it came with no time, so an earlier attempt's counts"),
     Kind.PENALTY_UNKNOWN: Wording("its late penalty may be too low. Give its time with --times"),
     Kind.RESTORED_METADATA: Wording(

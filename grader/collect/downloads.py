@@ -55,8 +55,9 @@ def file_download(
         )
     sheet = read_times(times, zone) if times else None
     with _opened(download) as uploads:
-        known = {s.id for s in roster} | {entry.name for entry in store.student_folders(submitted)}
-        sent, nobodys = by_account(uploads, catalogue.assignments, known, zone)
+        listed = {student.id for student in roster}
+        filed = {entry.name for entry in store.student_folders(submitted)}
+        sent, nobodys = by_account(uploads, catalogue.assignments, listed, filed, zone)
         if not sent:
             raise InputError(
                 f"{download}: cannot tell whose work this is. Keep the names that the platform "
@@ -83,6 +84,7 @@ def file_download(
             NOBODYS: nobodys,
             "these match nobody on the roster, or more than one": list(strangers) if roster else [],
             f"{times} has no time for": filing.untimed,
+            "these have a time that cannot be read for sure. Give it with --times": filing.unclear,
             "kept the filed work, as the download's is older or another assignment's": filing.kept,
             f"left out work that is not for {only}": filing.left_out,
             "the roster gave these students new ids": filing.moved,

@@ -11,6 +11,7 @@ from grader.collect.recognise import Catalogue, file_name
 from grader.collect.store import Receipt
 from grader.collect.student_ids import StudentIds
 from grader.collect.uploads import (
+    EMPTY_ATTEMPT,
     TIMESTAMP,
     Upload,
     digest,
@@ -19,13 +20,13 @@ from grader.collect.uploads import (
     read_all,
     stamped,
 )
-from grader.findings import Finding, Kind, distinct
+from grader.findings import WITHOUT_TIME, Finding, Kind, distinct
 from grader.model import Student
 from grader.platforms.labels import Account
 
 OnMove = Callable[[str, str, str], object]  # told the old id, the new id and the assignment
 # What was found by comparing with earlier work. Filing the same files again must not clear it.
-ABOUT_EARLIER_WORK = (Kind.EARLIER_WAS_FULLER, Kind.EARLIER_CAME_AGAIN)
+ABOUT_EARLIER_WORK = (Kind.EARLIER_WAS_FULLER, Kind.EARLIER_CAME_AGAIN, Kind.REPLACED_MAY_BE_LATER)
 ABOUT_CHOICE = (*ABOUT_EARLIER_WORK, Kind.TOOK_FULLEST, Kind.TOOK_ONE_OF_SEVERAL, Kind.RENAMED)
 
 
@@ -42,15 +43,14 @@ class Filing:
     kept: list[str] = field(default_factory=list)
     moved: list[str] = field(default_factory=list)
     untimed: list[str] = field(default_factory=list)
+    unclear: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
     def file(
         self, account: Account, uploads: list[Upload], times: dict[str | None, datetime] | None
     ) -> None:
         """`times` are the account's in a sheet of times, by assignment, if a sheet was given."""
-        uploads = read_all(
-            stamped(uploads or [Upload("the attempt", 0, bytes, fault="holds no file")])
-        )
+        uploads = read_all(stamped(uploads or [EMPTY_ATTEMPT]))
         # A platform's download is for one assignment, which most of the class handed in.
         meant = self.only or (self.usual if account.platform else "") or None
         works = sort_work(uploads, self.catalogue, meant, self.usual)
@@ -72,8 +72,13 @@ class Filing:
                 if not from_sheet:
                     self.untimed.append(account.name or account.key)
                     receipt.findings.append(Kind.NO_TIME_IN_SHEET.of())
+            unclear = sorted({upload.unclear_time for upload in work.uploads} - {""})
+            if unclear and not from_sheet:
+                receipt.findings.append(Kind.UNCLEAR_TIME.of(spelt=unclear))
             folder = home / (work.assignment or store.UNMATCHED)
             self._file_work(folder, work, files, receipt, from_sheet)
+            if unclear and _has_unclear_time(store.receipt_or_blank(folder)):
+                self.unclear.append(account.name)
         if all(work.assignment for work in works):
             _clear_unmatched(home / store.UNMATCHED, uploads)
 
@@ -124,27 +129,26 @@ class Filing:
             order = -1 if new.astray and filed else 1
         else:
             order = _order(named, old, time)
-        earlier = None if order else _replaced_before(folder, files, new)
-        if earlier and earlier.download != new.download:  # the student may have gone back to it
-            again = distinct([*old.findings, Kind.EARLIER_CAME_AGAIN.of()])
-            store.amend(folder, replace(old, findings=again))
-        if order < 0 or earlier or (not order and _order(new, old, time) < 0):
+        earlier = None if order > 0 else _replaced_before(folder, files, new)
+        if earlier and not order and earlier.download != new.download:
+            _add_findings(folder, old, [Kind.EARLIER_CAME_AGAIN.of()])  # they may have gone back
+        order = order or _order(new, old, time)
+        if earlier or order < 0:
             self.kept.append(place)
+            if not (earlier or new.astray) and (lost := _losses([work], self._works(filed))):
+                store.shelve(folder, files, new)
+                _add_findings(folder, old, lost)
             return
-        found = new.findings + self._losses(work, filed)
+        found = new.findings + _losses(self._works(filed), [work])
+        if not order and (_has_unclear_time(new) or _has_unclear_time(old)):
+            found.append(Kind.REPLACED_MAY_BE_LATER.of())
         if time and not new.time:  # it came no sooner, so it must not escape that late penalty
             new = replace(new, time=time.isoformat())
             found.append(Kind.TIME_OF_EARLIER_ATTEMPT.of())
         _put(folder, work, files, replace(new, findings=found))
 
-    def _losses(self, work: Work, filed: list[Upload]) -> list[Finding]:
-        answered = {name: attempt.answered for name, attempt in work.chosen.items()}
-        return [
-            Kind.EARLIER_WAS_FULLER.of(notebook=name)
-            for old in sort_work(read_all(filed), self.catalogue)
-            for name, attempt in old.chosen.items()
-            if attempt.answered > (old.assignment == work.assignment) * answered.get(name, 0)
-        ]
+    def _works(self, filed: list[Upload]) -> list[Work]:
+        return sort_work(read_all(filed), self.catalogue)
 
     def _move(self, old: Path, new: Path, account: Account) -> None:
         """Take along what was filed under an id that the roster has since replaced."""
@@ -153,6 +157,25 @@ class Filing:
             if store.receipt_or_blank(folder).platform == account.platform:
                 self.on_move(old.name, new.name, name)
                 store.move(folder, new / name)
+
+
+def _losses(earlier: list[Work], later: list[Work]) -> list[Finding]:
+    """A finding for each notebook that had more answers in the earlier work."""
+    answered = {(w.assignment, name): a.answered for w in later for name, a in w.chosen.items()}
+    return [
+        Kind.EARLIER_WAS_FULLER.of(notebook=name)
+        for work in earlier
+        for name, attempt in work.chosen.items()
+        if attempt.answered > answered.get((work.assignment, name), 0)
+    ]
+
+
+def _has_unclear_time(receipt: Receipt) -> bool:
+    return any(finding.kind is Kind.UNCLEAR_TIME for finding in receipt.findings)
+
+
+def _add_findings(folder: Path, receipt: Receipt, findings: list[Finding]) -> None:
+    store.amend(folder, replace(receipt, findings=distinct([*receipt.findings, *findings])))
 
 
 def _put(folder: Path, work: Work, files: dict[str, bytes], receipt: Receipt) -> None:
@@ -179,6 +202,20 @@ def as_chosen(
     )
 
 
+def with_notebook(
+    attempt: Attempt, files: dict[str, bytes], receipt: Receipt
+) -> tuple[dict[str, bytes], Receipt]:
+    """The same for a notebook that the work lacks. The later of the two times counts."""
+    own, chosen = as_chosen(attempt, files, receipt)
+    absent = Kind.NOTEBOOK_ABSENT.of(path=file_name(attempt.known.master.name))
+    return own, replace(
+        chosen,
+        time=max(receipt.time, chosen.time),
+        attachment=receipt.attachment,
+        findings=[finding for finding in chosen.findings if finding != absent],
+    )
+
+
 def _order(new: Receipt, old: Receipt, filed_time: datetime | None) -> int:
     """1 if the new work is known to be later than the filed work, -1 if earlier, and else 0."""
     if new.order and old.order and new.platform == old.platform:
@@ -195,7 +232,7 @@ def _amend(folder: Path, new: Receipt, old: Receipt) -> None:
         return
     found = new.findings + [f for f in old.findings if f.kind in ABOUT_EARLIER_WORK]
     if old.time and not new.time:
-        found = [finding for finding in found if finding.kind is not Kind.NO_TIME_IN_SHEET]
+        found = [finding for finding in found if finding.kind not in WITHOUT_TIME]
         was_resent = (new.order or 0) > (old.order or 0)
         if was_resent or any(f.kind is Kind.TIME_OF_EARLIER_ATTEMPT for f in old.findings):
             found.append(Kind.TIME_OF_EARLIER_ATTEMPT.of())

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from grader.collect.uploads import (
+    EMPTY_ATTEMPT,
     TIMESTAMP,
     Upload,
     folders_above,
@@ -20,7 +21,8 @@ from grader.collect.uploads import (
 )
 from grader.errors import InputError
 from grader.platforms import blackboard, brightspace, canvas, moodle
-from grader.platforms.labels import Account
+from grader.platforms.labels import Account, Label
+from grader.sheets.dates import possible_orders
 
 PLATFORMS = (moodle, blackboard, brightspace, canvas)  # from the strictest form of name
 NOTEBOOK_VOTES = 1000  # a notebook says more about a folder than any number of data files
@@ -36,12 +38,19 @@ class Named(NamedTuple):
 
 
 def by_account(
-    uploads: list[Upload], assignments: Collection[str], ids: Collection[str], zone: tzinfo | None
+    uploads: list[Upload],
+    assignments: Collection[str],
+    listed: Collection[str],
+    filed: Collection[str],
+    zone: tzinfo | None,
 ) -> tuple[Sent, list[str]]:
-    """Each student's files, and the paths of files that are nobody's. `ids` are known students."""
+    """Each student's files, and the paths of files that are nobody's.
+
+    `listed` are the ids on the roster, and `filed` those that have work already.
+    """
     named, rest = _named(uploads)
     wrappers = {"", *(above for _, found, _ in named for above in folders_above(found["above"]))}
-    wrappers |= _wrappers(rest, assignments, ids) if not named else set()
+    wrappers |= _wrappers(rest, assignments, {*listed, *filed}) if not named else set()
     sent: Sent = defaultdict(list)
     nobodys = []
     tree = _nbgrader_tree(rest, assignments)
@@ -60,13 +69,20 @@ def by_account(
             sent[Account("", student, student)].append(replace(upload, path=path, folder=folder))
         elif not (named and upload.name == "index.html"):  # Brightspace's list of the files
             nobodys.append(upload.path)
-    users = blackboard.accounts(_blackboard_receipts(named), assignments, ids)
+    users = blackboard.accounts(_blackboard_receipts(named), assignments, listed)
+    orders = possible_orders(each.found["time"] for each in named if each.platform is brightspace)
+    with_files = {_attempt(n.found) for n in named if n.platform is blackboard and n.found["file"]}
     first_seen: dict[tuple[str, str], Account] = {}
     for platform, found, upload in named:
         account = users[found["key"]] if platform is blackboard else platform.account(found)
         if platform is not moodle:  # a student may change their name between attempts
             account = first_seen.setdefault((account.platform, account.key), account)
-        sent[account] += _as_sent(Named(platform, found, upload), assignments, zone)
+        label = _label(Named(platform, found, upload), zone, orders)
+        if platform is blackboard and _attempt(found) not in with_files:
+            upload, label = EMPTY_ATTEMPT, replace(label, path=EMPTY_ATTEMPT.path)
+        is_work = label.path and label.path.rpartition("/")[2] != TIMESTAMP
+        folder = _assignment(found["above"], assignments)
+        sent[account] += [replace(upload, folder=folder, **vars(label))] if is_work else []
     return sent, nobodys
 
 
@@ -158,16 +174,18 @@ def _assignment(path: str, assignments: Collection[str]) -> str | None:
     return next((part for part in reversed(path.split("/")[:-1]) if part in assignments), None)
 
 
-def _as_sent(named: Named, assignments: Collection[str], zone: tzinfo | None) -> list[Upload]:
-    """The file under the student's own name for it, unless it is no part of the work."""
+def _label(named: Named, zone: tzinfo | None, orders: Collection[str]) -> Label:
+    if named.platform is brightspace:
+        return brightspace.label(named.found, zone, orders)
     try:
-        label = named.platform.label(named.found, zone)
+        return named.platform.label(named.found, zone)
     except ValueError as error:
         raise InputError(f"the time in the name {named.upload.path!r}: {error}") from None
-    if not label.path or label.path.rpartition("/")[2] == TIMESTAMP:
-        return []
-    folder = _assignment(named.found["above"], assignments)
-    return [replace(named.upload, folder=folder, **vars(label))]
+
+
+def _attempt(found: re.Match[str]) -> tuple[str, str]:
+    """What the files of one attempt on Blackboard have in common with its receipt."""
+    return found["key"], found["time"]
 
 
 def _blackboard_receipts(named: list[Named]) -> dict[str, str]:

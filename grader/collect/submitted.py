@@ -11,13 +11,13 @@ from grader.collect.attempts import Work, sort_work
 from grader.collect.recognise import Catalogue
 from grader.collect.store import Receipt
 from grader.collect.uploads import LITTER, Upload, digest, in_entry, in_folder, read_all, stamped
-from grader.findings import Kind, distinct
+from grader.findings import TIME_IN_DOUBT, Kind, distinct
 from grader.model import Student, Submission
 from grader.release.assignment import Assignment
 
 ABOUT_SENDER = (Kind.NAME_DIFFERS, Kind.MAY_BE_LISTED)
 # What a receipt says that stays true when the teacher changes the files.
-NOT_ABOUT_FILES = (*ABOUT_SENDER, Kind.NO_TIME_IN_SHEET, Kind.TIME_OF_EARLIER_ATTEMPT)
+NOT_ABOUT_FILES = (*ABOUT_SENDER, *TIME_IN_DOUBT)
 
 
 def submissions(submitted: Path, assignments: Sequence[Assignment]) -> Iterator[Submission]:

@@ -42,6 +42,7 @@ class Upload:
     time: datetime | None = None
     order: int | None = None  # the platform's count, which grows from one attempt to the next
     late: bool = False
+    unclear_time: str = ""  # as the platform spelt a time that cannot be read for sure
 
     @property
     def name(self) -> str:
@@ -51,6 +52,9 @@ class Upload:
     def parent(self) -> str:
         """Empty, or ends with a slash."""
         return self.path.removesuffix(self.name)
+
+
+EMPTY_ATTEMPT = Upload("the attempt", 0, bytes, fault="holds no file")
 
 
 def is_notebook(path: str) -> bool:

@@ -9,10 +9,10 @@ from typing import Any
 from grader import findings, sentences
 from grader.collect import store
 from grader.collect.attempts import Attempt, Work, sort_work
-from grader.collect.filing import ABOUT_CHOICE, as_chosen
+from grader.collect.filing import ABOUT_CHOICE, as_chosen, with_notebook
 from grader.collect.recognise import Catalogue
 from grader.collect.submitted import ABOUT_SENDER
-from grader.collect.uploads import in_folder, read_all, stamped
+from grader.collect.uploads import digest, in_folder, read_all, stamped
 from grader.findings import Kind
 from grader.marking.answers import Refused
 from grader.model import Row, Status
@@ -25,6 +25,7 @@ from grader.report.rendering import render
 
 OUTDATED = (Kind.OUTDATED_MARK, Kind.OUTDATED_OVERRIDE)
 MOST_SHOWN = 50  # the queue shows the rest as these are decided
+Found = tuple[Attempt, Work, store.Receipt]  # an attempt, and the submission that it is part of
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,11 @@ def _choices(office: Office, row: Row, rows: Sequence[Row]) -> list[Choice]:
             Choice("Clear them", lambda: _settle_marks(office, row, keep=False)),
         ]
     if row.filed_as and (kinds & set(ABOUT_CHOICE) or row.status is Status.UNREADABLE):
-        choices += _other_attempts(office, row)
+        folder = office.submitted / row.filed_as / row.assignment
+        attempts = list(_attempts(folder, Catalogue(office.assignments)))
+        choices += _lacking_notebooks(folder, attempts, row) + _other_attempts(
+            folder, attempts, row
+        )
     if kinds & set(ABOUT_SENDER):
         named = [
             id for f in row.findings if f.kind is Kind.MAY_BE_LISTED for id in f.facts["listed"]
@@ -136,32 +141,56 @@ def _settle_marks(office: Office, row: Row, keep: bool) -> None:
             book.execute(writing.UPDATE_COMMENT, where | {"manual_comment": None})
 
 
-def _other_attempts(office: Office, row: Row) -> list[Choice]:
-    """Those that lie beside the chosen one, and those on the shelf."""
-    folder = office.submitted / row.filed_as / row.assignment
+def _other_attempts(folder: Path, attempts: list[Found], row: Row) -> list[Choice]:
     order, choices = store.receipt_or_blank(folder).order, dict[str, Choice]()
-    for attempt, work, its_receipt in _attempts(folder, Catalogue(office.assignments)):
+    for attempt, work, its_receipt in attempts:
+        if attempt not in [*list(work.chosen.values())[:1], *work.rivals]:
+            continue  # the first notebook stands for the whole submission
         files, receipt = as_chosen(attempt, work.contents, its_receipt)
         originals = receipt.originals | its_receipt.originals
         # With the folder's own order, grading the same download again does not undo the choice.
         receipt = replace(
             receipt, originals=originals, attachment=its_receipt.attachment, order=order
         )
-        time, name = attempt.upload.time, originals[attempt.known.master.name]
-        when = f" of {time:%Y-%m-%d %H:%M} UTC" if time else ""
-        label = f"Grade attempt {len(choices) + 2}: {name}{when}, with {attempt.answered} answered"
-        evidence = "\n\n".join(sorted(attempt.answers))[:MAX_SHOWN]
+        label = f"Grade attempt {len(choices) + 2}: {originals[attempt.known.master.name]}"
         if receipt.digest != row.work:
-            choose = partial(store.put, folder, files, receipt)
-            choices.setdefault(receipt.digest, Choice(label, choose, evidence, regrade=True))
+            choices.setdefault(receipt.digest, _filing(label, attempt, folder, files, receipt))
     return list(choices.values())
 
 
-def _attempts(folder: Path, catalogue: Catalogue) -> Iterator[tuple[Attempt, Work, store.Receipt]]:
+def _lacking_notebooks(folder: Path, attempts: list[Found], row: Row) -> list[Choice]:
+    """An assignment's notebooks may have come in different downloads."""
+    filed = next((work for _, work, _ in attempts if digest(work.contents) == row.work), None)
+    choices: dict[str, Choice] = {}
+    for attempt, work, _ in attempts:
+        if filed and attempt.known.master.name not in filed.chosen:
+            beside = work.files | filed.contents
+            files, receipt = with_notebook(attempt, beside, store.receipt_or_blank(folder))
+            label = f"Add {attempt.upload.name}"
+            choices.setdefault(label, _filing(label, attempt, folder, files, receipt))
+    return list(choices.values())
+
+
+def _filing(
+    label: str, attempt: Attempt, folder: Path, files: dict[str, bytes], receipt: store.Receipt
+) -> Choice:
+    """The choice to put these files in the folder, with the attempt's answers as its evidence."""
+    time = attempt.upload.time
+    when = f" of {time:%Y-%m-%d %H:%M} UTC" if time else ""
+    return Choice(
+        f"{label}{when}, with {attempt.answered} answered",
+        partial(store.put, folder, files, receipt),
+        "\n\n".join(sorted(attempt.answers))[:MAX_SHOWN],
+        regrade=True,
+    )
+
+
+def _attempts(folder: Path, catalogue: Catalogue) -> Iterator[Found]:
+    """Those in the folder, and then those on the shelf."""
     for place in [folder, *reversed(store.retired(folder))]:
         for work in sort_work(read_all(stamped(in_folder(place))), catalogue):
             if work.assignment == folder.name:
-                for attempt in [*list(work.chosen.values())[:1], *work.rivals]:
+                for attempt in [*work.chosen.values(), *work.rivals]:
                     yield attempt, work, store.receipt_or_blank(place)
 
 

@@ -1,8 +1,6 @@
 """Blackboard: the names in its downloads, and grades for its Grade Center."""
 
-import os
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
@@ -33,29 +31,43 @@ HEADING = re.compile(r"(?P<title>.*?)\s*(?:\[[^\[\d]*(?P<points>[\d.,]+)[^\]]*\]
 
 
 def accounts(
-    receipts: Mapping[str, str], assignments: Iterable[str], ids: Collection[str]
+    receipts: Mapping[str, str], assignments: Iterable[str], listed: Collection[str]
 ) -> dict[str, Account]:
     """Who each `{title}_{username}` is, although both parts may hold underscores.
 
-    `receipts` has the text of each one's receipt, or an empty text. `ids` are known students.
+    `receipts` has the text of each one's receipt, or an empty text. `listed` are the roster's ids.
     """
-    users, alike = {}, defaultdict(set)
+    users = {}
     for head, text in receipts.items():
-        alike[head.partition("_")[0]].add(head)
         receipt = re.match(r"[^:\n]*: *(.*) \((.+)\)", text)
         if receipt and head.endswith(f"_{receipt[2]}"):
             users[head] = Account("blackboard", receipt[2], receipt[1])
-    titles = {head.removesuffix(user.key) for head, user in users.items()}
-    titles |= {f"{name}_" for name in assignments}
-    for heads in alike.values():
-        common = os.path.commonprefix(list(heads)).rpartition("_")[0] + "_"
-        for head in heads - users.keys():
-            ends = [head[found.end() :] for found in re.finditer("_", head)]
-            title = max((t for t in titles if head.startswith(t)), key=len, default=common)
-            user = head.removeprefix(title)
-            known = (end for end in ends if end in ids and len(end) >= len(user))
-            users[head] = Account("blackboard", next(known, user))
+    readings = {head: _user_names(head) for head in receipts if head not in users}
+    sure = {head.removesuffix(user.key) for head, user in users.items()}
+    sure |= {head.removesuffix(names[0]) for head, names in readings.items() if len(names) == 1}
+    by_roster = {head.removesuffix(n) for head in readings for n in readings[head] if n in listed}
+    by_course = {f"{name}_" for name in assignments}
+    for head, names in readings.items():
+        # Of the titles that are only likely, the shortest cuts nothing from a user name.
+        likely = [*filter(head.startswith, by_roster), _longest_start(head, by_course)]
+        title = _longest_start(head, sure) or min(filter(None, likely), key=len, default="")
+        if not title:
+            raise InputError(
+                f"in {head!r}, the user name could be any of {listing(names)}. Keep the .txt "
+                "receipts in Blackboard's download, or give the Grade Center's sheet as --roster"
+            )
+        users[head] = Account("blackboard", head.removeprefix(title))
     return users
+
+
+def _user_names(head: str) -> list[str]:
+    """What may follow the title. No user name holds a space."""
+    ends = [head[found.end() :] for found in re.finditer("_(?=.)", head)]
+    return [end for end in ends if " " not in end] or ends[-1:]
+
+
+def _longest_start(head: str, titles: Iterable[str]) -> str:
+    return max(filter(head.startswith, titles), key=len, default="")
 
 
 def label(found: re.Match[str], zone: tzinfo | None) -> Label:

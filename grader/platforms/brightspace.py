@@ -1,7 +1,7 @@
 """Brightspace: the names in its downloads, and grades for its import."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, tzinfo
 from functools import partial
@@ -39,8 +39,14 @@ def account(found: re.Match[str]) -> Account:
     return Account("brightspace", found["key"], found["name"])
 
 
-def label(found: re.Match[str], zone: tzinfo | None) -> Label:
-    return timed(found["file"], parse_time(CLOCK.sub(r"\1:\2", found["time"]), UTC), zone)
+def label(found: re.Match[str], zone: tzinfo | None, orders: Collection[str]) -> Label:
+    """`orders` are those of day, month and year that fit the whole download."""
+    try:
+        return timed(
+            found["file"], parse_time(CLOCK.sub(r"\1:\2", found["time"]), UTC, orders), zone
+        )
+    except ValueError:
+        return Label(found["file"], unclear_time=found["time"])
 
 
 def is_gradebook(sheet: Sheet) -> bool:

@@ -33,6 +33,7 @@ class Label:
     time: datetime | None = None
     order: int | None = None  # grows from one upload to the next
     late: bool = False
+    unclear_time: str = ""  # as the name spells a time that cannot be read for sure
 
 
 def pattern(form: str) -> re.Pattern[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from grader.findings import Finding, Kind, Weight, from_json
+from grader.findings import TIME_IN_DOUBT, Finding, Kind, Weight, from_json
 from grader.model import Mark, Row, Status, Student, status_of
 from grader.record import tables, teams
 from grader.record.book import Book, Owner, Topic
@@ -16,8 +16,6 @@ from grader.record.lateness import Penalties
 from grader.record.layout import Layout, Slot
 from grader.record.tables import Record
 from grader.sheets.matching import match, names_agree
-
-TIME_IN_DOUBT = (Kind.NO_TIME_IN_SHEET, Kind.TIME_OF_EARLIER_ATTEMPT)
 
 
 @dataclass(frozen=True)

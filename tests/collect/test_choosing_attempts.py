@@ -206,3 +206,12 @@ def test_a_notebook_of_countless_values_is_refused_unread(tmp_path, place):
     found = Desk(tmp_path).fill({"ann/ex1/ex1.ipynb": data, "bob/ex1/ex1.ipynb": commas})
     assert "more than 4,000,000 values" in found["ann", "ex1"].doubts[0]
     assert answer(found["bob", "ex1"]) == "2 * x"
+
+
+@pytest.mark.parametrize("day, is_last", [(1, False), (3, True)])
+def test_a_blackboard_attempt_without_a_file_is_named(tmp_path, day, is_last):
+    name = "w_ann_attempt_2024-05-0{}-10-00-00{}".format
+    files = {name(2, "_a.ipynb"): SOLVED, name(2, ".txt"): b"", name(day, ".txt"): b""}
+    (found,) = Desk(tmp_path).file(files).values()
+    assert found.time.day == 2
+    assert "holds no file" in (found.doubts if is_last else found.notes)[0]

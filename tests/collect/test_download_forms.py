@@ -105,8 +105,6 @@ def test_forms_can_be_mixed_in_one_folder(tmp_path):
 
 
 def test_blackboard_user_names_may_hold_underscores(tmp_path):
-    files = {f"{BLACKBOARD.replace('ann', name)}_ex1.ipynb": SOLVED for name in ("ann", "bob")}
-    assert set(Desk(tmp_path / "a").file(files)) == {("ann_lee", "ex1"), ("bob_lee", "ex1")}
     files = {f"{BLACKBOARD}_ex1.ipynb": SOLVED, f"{BLACKBOARD}.txt": b"Name: Ann Lee (ann_lee)\n"}
     (found,) = Desk(tmp_path / "b").file(files).values()
     assert (found.student, found.files) == (Student("ann_lee", "Ann Lee"), {})

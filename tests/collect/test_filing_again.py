@@ -236,3 +236,13 @@ def test_work_that_the_teacher_moved_stays_moved_and_sheds_its_senders_name(tmp_
     (desk.submitted / "leeann_12").rename(desk.submitted / "bob")
     assert [each.student for each in desk.file(files).values()] == [Student("bob")]
     assert ("leeann_12", "ex2") in desk.file({"leeann_12_35_ex2.ipynb": EX2})
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_notebooks_that_came_in_different_downloads_need_a_person(tmp_path, step):
+    desk = Desk(tmp_path)
+    downloads = [{"a_1_10_a.ipynb": notebook("right")}, {"a_1_11_a.ipynb": notebook("left")}]
+    for files in downloads[::step] * 2:
+        (found,) = desk.file(files).values()
+    assert list(found.notebooks) == ["left"] and "more answers in right" in found.doubts[0]
+    assert len(list(desk.submitted.glob("a_1/.replaced/*/right.ipynb"))) == 1

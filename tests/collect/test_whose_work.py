@@ -110,11 +110,65 @@ def test_brightspace_attempts_in_any_spelling_are_one_students(tmp_path, spelt):
     assert found.time == datetime(2027, 1, 9, 13, 5)
 
 
-def test_a_brightspace_time_that_cannot_be_read_stops_the_run(tmp_path):
+def brightspace(name, date):
+    return f"{len(name)}-9 - {name} - {date} 1305/a.ipynb"
+
+
+def test_other_names_settle_the_order_of_a_brightspace_date(tmp_path):
+    files = {brightspace("Ann", "01-02-2024"): SOLVED, brightspace("Cy", "31-01-2024"): SOLVED}
+    assert Desk(tmp_path).file(files)["Ann_3", "ex1"].time == datetime(2024, 2, 1, 13, 5)
+
+
+def test_an_unclear_brightspace_date_is_no_time_until_a_sheet_gives_one(tmp_path):
     desk = Desk(tmp_path)
-    with pytest.raises(InputError, match="the time in the name"):
-        desk.file({"1234-5678 - Lee Ann - 01-02-2027 1305/a.ipynb": SOLVED})
-    assert not desk.submitted.exists()
+    files = {brightspace("Ann", "01-02-2024"): SOLVED, brightspace("Cy", "Feb 3, 2024"): SOLVED}
+    ann, cy = desk.file(files).values()
+    assert (ann.time, cy.time) == (None, datetime(2024, 2, 3, 13, 5))
+    assert "01-02-2024" in ann.notes[0] and "--times" in desk.warnings[0]
+    for options in ({"times": saved(tmp_path, "student,time\nAnn,2024-02-01 13:05")}, {}):
+        ann = desk.file(files, **options)["Ann_3", "ex1"]
+        assert ann.time == datetime(2024, 2, 1, 13, 5) and "01-02-2024" not in str(ann.notes)
+        assert not desk.warnings
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_attempts_that_unclear_dates_leave_in_no_order_need_a_person(tmp_path, together):
+    desk = Desk(tmp_path)
+    first, second = (
+        {brightspace("Ann", f"0{n}-0{3 - n}-2024"): notebook(answer=n)} for n in (1, 2)
+    )
+    for files in [first | second] if together else [first, second, second]:
+        (found,) = desk.file(files).values()
+    assert "later" in found.doubts[0]
+
+
+def blackboard(title, *users):
+    name = "{}_{}_attempt_2024-10-01-13-05-00_a.ipynb"
+    return {name.format(title, user): notebook(answer=user) for user in users}
+
+
+@pytest.mark.parametrize(
+    "title, users, listed",
+    [
+        ("HW 1_ Squares", ["a_lee", "a_roy", "lee"], []),
+        ("HW", ["a_lee", "cy"], ["lee"]),
+        ("ex1", ["a_lee", "a_roy"], []),
+        ("Week_1", ["a_lee", "a_roy"], ["lee", "a_roy"]),
+        ("Week_1", ["lee", "roy"], ["lee"]),
+    ],
+)
+def test_blackboard_user_names_are_told_from_the_title(tmp_path, title, users, listed):
+    found = Desk(tmp_path).file(blackboard(title, *users), roster=list(map(Student, listed)))
+    assert owners(found) == {user: user for user in users}
+
+
+@pytest.mark.parametrize("users", [["a_lee", "a_roy"], ["a_lee"]])
+def test_blackboard_user_names_that_could_be_cut_elsewhere_stop_the_run(tmp_path, users):
+    desk = Desk(tmp_path)
+    desk.file(blackboard("HW 1_ Squares", "lee"))
+    with pytest.raises(InputError, match="a_lee; lee.*--roster"):
+        desk.file(blackboard("HW 1_ Squares", *users))
+    assert owners(desk.read()) == {"lee": "lee"}
 
 
 def test_one_student_spelt_in_two_ways_in_a_sheet_of_times_is_refused(tmp_path):
