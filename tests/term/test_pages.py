@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests import browser
 from tests.commands import grades, seeded, shiftlab
-from tests.grading.homework import grade, graded, make, results, submit, work
+from tests.grading.homework import grade, graded, make, mark, results, submit, work
 from tests.term.marker import GUIDED, eventually, marking
 
 pytestmark = pytest.mark.slow
@@ -52,6 +52,26 @@ def test_marking_by_keys_alone(tmp_path):
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_contain_text("Not saved")
         assert page.evaluate("window.ran") is None and not errors
+
+
+def test_one_enter_too_many_marks_nothing(tmp_path):
+    blank = make(tmp_path, *GUIDED)
+    submit(tmp_path, "ann", work(blank))
+    grade(tmp_path)
+    mark(tmp_path, "ann", 3)
+    for student in ("ann", "bob"):
+        submit(tmp_path, student, work(blank, why=f"New, by {student}."))
+    grade(tmp_path)
+    with marking(tmp_path) as marker, browser.page() as page:
+        page.goto(marker.address)
+        for left in (2, 1):  # one has no mark, and one the mark of an earlier answer
+            expect(page.locator("#position")).to_contain_text(f"{left} to mark")
+            page.keyboard.press("Enter")
+            expect(page.get_by_role("status")).to_contain_text("press 0")
+            expect(page.locator("#position")).to_contain_text(f"{left} to mark")
+            page.keyboard.type("10\n")
+            expect(page.get_by_role("status")).to_contain_text("Saved")
+        eventually(lambda: set(results(tmp_path, "score", "to_mark").values()), {("10", "0")})
 
 
 def test_a_number_and_a_doubt_on_a_phone(tmp_path):

@@ -94,6 +94,12 @@ function followTicks() {
   $("score").value = +Math.min(Math.max(total, 0), sheet.points).toFixed(4);
 }
 
+function tickAll(checked) {
+  if (!boxes().length) return;
+  for (const box of boxes()) box.checked = checked;
+  followTicks();
+}
+
 function show(index) {
   place = (index + sheet.answers.length) % sheet.answers.length;
   const answer = sheet.answers[place];
@@ -103,10 +109,12 @@ function show(index) {
   $("position").textContent = `Answer ${place + 1} of ${sheet.answers.length}${whose}${state}. ${left} to mark.`;
   $("answer").innerHTML = answer.html;
   $("remarks").replaceChildren(...remarks(answer));
-  boxes().forEach((box, item) => (box.checked = answer.ticks.includes(item)));
+  // An answer without a mark of its own starts with no points, so that a stray Enter saves nothing.
+  const score = answer.outdated ? null : answer.score;
+  boxes().forEach((box, item) => (box.checked = score !== null && answer.ticks.includes(item)));
   followTicks();
-  typed = !sheet.items.length || (answer.score !== null && answer.score !== Number($("score").value));
-  if (typed) $("score").value = answer.score ?? "";
+  typed = !sheet.items.length || score !== Number($("score").value);
+  if (typed) $("score").value = score ?? "";
   $("comment").value = answer.comment;
   $("comments").replaceChildren(...sheet.comments.map(commentButton));
   document.activeElement.blur();
@@ -116,7 +124,7 @@ function show(index) {
 function remarks(answer) {
   const texts = [];
   if (answer.count > 1) texts.push(`${answer.count} students gave this very answer. They all get this mark.`);
-  if (answer.outdated) texts.push("The mark shown was given to an earlier answer.");
+  if (answer.outdated) texts.push(`An earlier answer got ${answer.score} of ${sheet.points}. Mark this one anew.`);
   if (answer.likeModel) texts.push("It nearly matches the model answer. That is for you to judge, and costs nothing.");
   const found = texts.map((text) => make("p", {}, text));
   for (const other of answer.alike) {
@@ -148,6 +156,7 @@ function showNextWaiting(from) {
 
 function save() {
   const own = sheet, index = place, answer = sheet.answers[place];
+  if (own.items.length && !$("score").value.trim()) throw new Error("Tick an item, or press 0 for no points.");
   const score = toNumber($("score").value), comment = $("comment").value.trim();
   if (score < 0 || score > own.points) throw new Error(`A mark must lie between 0 and ${own.points}.`);
   const mark = { id: own.id, answer: answer.id, ticks: ticks(), score: typed ? score : null, comment };
@@ -219,13 +228,14 @@ function onKey(event) {
   const { key, target } = event;
   if ($("marking").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
   if (target.matches("select, .item > input") || (key === "Enter" && target.matches("button, summary"))) return;
-  const inComment = target === $("comment"), isDigit = /^[1-9]$/.test(key) && target !== $("score");
+  const inComment = target === $("comment"), isDigit = /^[0-9]$/.test(key) && target !== $("score");
   if (key === "Enter" && !event.shiftKey) event.preventDefault(), event.repeat || save();
   else if (key === "Escape") target.blur();
   else if (inComment) return;
   else if (key === "ArrowDown" || key === "ArrowUp") show(place + (key === "ArrowDown" ? 1 : -1));
+  else if (isDigit && key === "0") tickAll(false);
   else if (isDigit) boxes()[key - 1]?.click();
-  else if (key === "a" && boxes().length) boxes().forEach((box) => (box.checked = true)), followTicks();
+  else if (key === "a") tickAll(true);
   else if (key === "c") $("comment").focus();
   else if (sheet.comments[COMMENT_KEYS.indexOf(key)]) toggleComment(sheet.comments[COMMENT_KEYS.indexOf(key)]);
   else return;
