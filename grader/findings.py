@@ -30,6 +30,7 @@ class Kind(enum.Enum):
     NAME_DIFFERS = enum.auto(), Weight.DOUBT
     MAY_BE_LISTED = enum.auto(), Weight.DOUBT
     NOT_ON_ROSTER = enum.auto(), Weight.NOTE
+    SAME_NUMBER = enum.auto(), Weight.DOUBT
     TEAM_WORK = enum.auto(), Weight.NOTE
     TEAM_UNCLEAR = enum.auto(), Weight.DOUBT
     ACCEPTED = enum.auto(), Weight.NOTE
@@ -104,6 +105,7 @@ class Kind(enum.Enum):
     OUTDATED_MARK = enum.auto(), Weight.DOUBT
     OUTDATED_OVERRIDE = enum.auto(), Weight.DOUBT
     MARK_ABOVE_POINTS = enum.auto(), Weight.DOUBT
+    MARK_SET_ASIDE = enum.auto(), Weight.NOTE
     GRADED_BY_NBGRADER = enum.auto(), Weight.NOTE
     # A finding that format 1 stored as a sentence.
     STORED_SENTENCE = enum.auto(), Weight.NOTE

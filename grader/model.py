@@ -135,6 +135,7 @@ class Why(enum.Enum):
     DROPPED = enum.auto()
     EXCUSED = enum.auto()
     TEAM = enum.auto()
+    SET_ASIDE = enum.auto()
 
 
 @dataclass(frozen=True)

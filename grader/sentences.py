@@ -23,6 +23,9 @@ WORDINGS = {
     Kind.NAME_DIFFERS: Wording("the platform calls this student {sent}, and the roster {listed}"),
     Kind.MAY_BE_LISTED: Wording("{sent} may be {listed} on the roster"),
     Kind.NOT_ON_ROSTER: Wording("not on the roster"),
+    Kind.SAME_NUMBER: Wording(
+        "{others} has the same number on Moodle, and may be the same sender under another name"
+    ),
     Kind.TEAM_WORK: Wording("the work of {team}", "This is the work of your team, {team}."),
     Kind.TEAM_UNCLEAR: Wording(
         "it is not clear whether the work of {ids} counts for all of {team}"
@@ -196,6 +199,9 @@ WORDINGS = {
         "what the marker gave for {cell} is set aside, as the code or the test has changed since"
     ),
     Kind.MARK_ABOVE_POINTS: Wording("the mark for {cell} is above its {points:g} points"),
+    Kind.MARK_SET_ASIDE: Wording(
+        "what the marker gave for {cells} is set aside until the source has that name again"
+    ),
     Kind.GRADED_BY_NBGRADER: Wording("graded by nbgrader, and left as it is"),
     Kind.STORED_SENTENCE: Wording("{text}", "{text}."),
 }
@@ -215,6 +221,7 @@ REASONS = {
     Why.DROPPED: "the student was removed from the course",
     Why.EXCUSED: "the student was excused",
     Why.TEAM: "the team or its result has changed",
+    Why.SET_ASIDE: "a mark is set aside, as its cell has left the source or has another grade id",
 }
 
 

@@ -15,6 +15,7 @@ from grader.marking.guides import read_guide
 from grader.record import tables, writing
 from grader.record.book import Book, Topic
 from grader.record.layout import Layout, Slot
+from grader.record.roll import Class, Roll
 from grader.record.tables import Record
 from grader.repair.align import text
 from grader.report import markup
@@ -50,11 +51,12 @@ class Marking:
         self.question, self.guide = question, read_guide(question.guide, slot.points)
         self.members: dict[str, list[str]] = {}  # of each group that a page has been shown
 
-    def entries(self) -> dict[str, Entry]:
-        """Those who have an answer to mark, or have had it marked, and whose score counts."""
-        excused = {id for id, name in self.book.memos(Topic.EXCUSED) if name == self.name}
-        absent = (self.book.dropped() | excused) - self.book.groups(self.name).keys()
-        return {id: entry for id, entry in self._all_entries().items() if id not in absent}
+    def entries(self, class_: Class) -> dict[str, Entry]:
+        """Those who have an answer to mark, or have had it marked, and whose work counts."""
+        counted = {
+            row.filed_as for row in Roll(self.book, class_, self.name, self.layout).to_score()
+        }
+        return {id: entry for id, entry in self._all_entries().items() if id in counted}
 
     def _all_entries(self) -> dict[str, Entry]:
         grade, comment = tables.grade, tables.comment
@@ -80,9 +82,9 @@ class Marking:
             if row.needs_manual_grade or row.manual_score is not None
         }
 
-    def describe(self, with_names: bool) -> dict[str, Any]:
+    def describe(self, class_: Class, with_names: bool) -> dict[str, Any]:
         """All that the page needs. Identical answers with the same mark form one group."""
-        entries, same = self.entries(), defaultdict(list)
+        entries, same = self.entries(class_), defaultdict(list)
         answers = {student: self._answer(student) for student in entries}
         for student, entry in entries.items():
             if answers[student]:
@@ -91,7 +93,7 @@ class Marking:
         shown = {id: answers[group[0].student] for id, group in groups.items()}
         ids = sorted(groups)  # an order that tells nothing of whose each is
         alike = _alike([shown[id] for id in ids], self.guide.model)
-        students, ticks = self.book.students(), self.book.memos(Topic.TICKS)
+        students, ticks = class_.entered, self.book.memos(Topic.TICKS)
         described = []
         for id, (others, like_model) in zip(ids, alike, strict=True):
             first = groups[id][0]
@@ -137,7 +139,7 @@ class Marking:
     ) -> dict[str, Any]:
         """Mark a group, by its `ticks` unless a `score` is given. Also tells which still wait."""
         self.book.lock()
-        entries = self.entries()
+        entries = self._all_entries()
         group = [entries[student] for student in self.members.get(id, ()) if student in entries]
         if not group or any(not id.startswith(_digest(self._answer(e.student))) for e in group):
             raise Refused("This answer has changed since the page was loaded. Load it again.")

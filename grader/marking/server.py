@@ -19,6 +19,7 @@ from grader.marking import doubts
 from grader.marking.answers import Marking, Refused
 from grader.record.book import Book
 from grader.record.layout import read_layout
+from grader.record.roll import Class
 from grader.release import sources
 from grader.release.course import Course
 from grader.release.gradebook import refuse_unusable
@@ -41,7 +42,7 @@ class MarkRequests:
         self.unreported = threading.Event()
 
     def overview(self) -> dict[str, Any]:
-        found = []
+        found, class_ = [], Class.read(self.book, self.course.submitted)
         for assignment in sources.assignments(self.course, lambda _: None):
             layout, asked = read_layout(self.book, assignment), questions(assignment)
             for slot in (
@@ -52,7 +53,7 @@ class MarkRequests:
                 marking = Marking(self.book, assignment.name, layout, slot, asked[slot.key])
                 marking.members = self.markings[id].members if id in self.markings else {}
                 self.markings[id] = marking
-                if entries := marking.entries().values():
+                if entries := marking.entries(class_).values():
                     waiting = sum(entry.waits for entry in entries)
                     found.append(
                         {"id": id, "title": f"{assignment.name}: {slot.title}", "waiting": waiting}
@@ -60,7 +61,7 @@ class MarkRequests:
         return {"questions": found}
 
     def question(self, id: str, names: bool) -> dict[str, Any]:
-        return self._marking(id).describe(bool(names))
+        return self._marking(id).describe(Class.read(self.book, self.course.submitted), bool(names))
 
     def mark(
         self,

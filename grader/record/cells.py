@@ -7,7 +7,9 @@ from nbgrader import api, utils
 from nbgrader.nbgraderformat import ValidationError
 
 from grader.errors import InputError
+from grader.model import Why
 from grader.notebook import Cell, grade_id, is_answer, is_marked, role
+from grader.record import changes, set_aside
 from grader.record.book import Book, Topic
 from grader.release import steps
 from grader.release.assignment import Assignment, Master
@@ -34,7 +36,6 @@ def save(book: Book, assignment: Assignment) -> None:
     """nbgrader refuses to add or remove a cell once work has been graded, so that is done here."""
     stored = book.gradebook.update_or_create_assignment(assignment.name)
     notebooks = {notebook.name: notebook for notebook in stored.notebooks}
-    _refuse_renaming(assignment, notebooks)
     for master in assignment.masters:
         if _matches(master, notebooks.get(master.name)):
             continue
@@ -43,24 +44,13 @@ def save(book: Book, assignment: Assignment) -> None:
             steps.apply(("CheckCellMetadata",), master.complete, book.course.config)
             if master.name in notebooks and notebooks[master.name].submissions:
                 _add_and_remove(book, assignment.name, master, notebooks[master.name])
+                changes.expect_for_all(book, assignment.name, Why.SOURCE)  # nbgrader's work too
             book.commit()
             where["db_url"] = book.gradebook.engine.url
             steps.apply(("SaveCells",), master.complete, book.course.config, nbgrader=where)
         except (RuntimeError, ValueError, ValidationError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"source/{assignment.name}/{master.name}.ipynb: {cause}") from None
-
-
-def _refuse_renaming(assignment: Assignment, stored: dict[str, api.Notebook]) -> None:
-    """Marks belong to a notebook's name, so they would stay behind."""
-    names = {master.name for master in assignment.masters}
-    for old in stored.keys() - names if names - stored.keys() else ():
-        grades = (grade for work in stored[old].submissions for grade in work.grades)
-        if any(grade.manual_score is not None for grade in grades):
-            raise InputError(
-                f"source/{assignment.name}/{old}.ipynb has been marked, and now has another name. "
-                "Give it its name back"
-            )
 
 
 def _kept_cells(master: Master) -> list[Cell]:
@@ -104,7 +94,7 @@ def _add_and_remove(book: Book, assignment: str, master: Master, notebook: api.N
                 if any(value is not None for value in given.values()):
                     if isinstance(row, api.Grade):
                         given["needs_manual_grade"] = row.needs_manual_grade
-                    aside[f"{type(row).__name__}/{row.notebook_id}/{name}"] = given
+                    aside[set_aside.key(type(row), row.notebook_id, name)] = given
                 book.db.delete(row)
             book.db.delete(cell)
         for name in wanted.keys() - stored.keys():
@@ -119,5 +109,5 @@ def _add(book: Book, kind: type, cell: Cell, notebook: api.Notebook, aside: dict
     rows = {api.GradeCell: [api.Grade], api.SolutionCell: [api.Comment], api.TaskCell: [*BY_HAND]}
     for row in rows.get(kind, ()):
         for submitted in notebook.submissions:
-            given = aside.pop(f"{row.__name__}/{submitted.id}/{new.name}", {})
+            given = aside.pop(set_aside.key(row, submitted.id, new.name), {})
             book.db.add(row(cell=new, notebook=submitted, **given))

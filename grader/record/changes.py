@@ -6,9 +6,11 @@ from typing import Any
 
 from sqlalchemy import select
 
+from grader.findings import Kind
 from grader.model import Change, Row, Status, Why
 from grader.record import tables
 from grader.record.book import Book
+from grader.record.standing import Standing
 
 COMPARED = ("auto_score", "score", "late_penalty", "filed_as")
 
@@ -34,6 +36,12 @@ def expect(book: Book, student: str, assignment: str, why: Why) -> None:
     book.execute(theirs.filter_by(assignment=assignment).values(why=why.name))
 
 
+def expect_for_all(book: Book, assignment: str, why: Why) -> None:
+    """The same for all work on an assignment, unless it has a reason already."""
+    theirs = tables.published.update().filter_by(assignment=assignment, why=None)
+    book.execute(theirs.values(why=why.name))
+
+
 def follow(book: Book, old: str, new: str, assignment: str, listed: bool) -> None:
     """Compare the new id's score with the old id's. If `listed`, list the old id's loss too."""
     found = tables.published.select().filter_by(student=old, assignment=assignment)
@@ -44,11 +52,12 @@ def follow(book: Book, old: str, new: str, assignment: str, listed: bool) -> Non
         expect(book, old, assignment, Why.MOVED)
 
 
-def publish(book: Book, rows: Sequence[Row]) -> list[Change]:
+def publish(book: Book, standing: Standing) -> list[Change]:
     """List what differs from the last report. A marker's own mark is no change of the grader's."""
-    before, dropped = _published(book), book.dropped()
+    before, removed, rows = _published(book), book.removed(), standing.rows
     now = {(row.student.id, row.assignment): _values(row) for row in rows if _is_result(row)}
     excused = {(r.student.id, r.assignment) for r in rows if r.status is Status.EXCUSED}
+    aside = {(row.student.id, row.assignment) for row in rows if _has_mark_aside(row)}
     changes, time = [], datetime.now(UTC).replace(tzinfo=None, microsecond=0)
     for owner, old in before.items():
         new = now.get(owner, dict.fromkeys(COMPARED))
@@ -58,7 +67,7 @@ def publish(book: Book, rows: Sequence[Row]) -> list[Change]:
             continue
         book.execute(tables.published.delete().filter_by(student=owner[0], assignment=owner[1]))
         reasons = [Why[old.why]] if old.why else []
-        if owner[0] in dropped:
+        if owner in standing.dropped or owner[0] in removed:
             reasons = [Why.DROPPED]
         elif owner in excused:
             reasons = [Why.EXCUSED]
@@ -66,6 +75,8 @@ def publish(book: Book, rows: Sequence[Row]) -> list[Change]:
             reasons = [Why.TEAM if book.groups(owner[1]) else Why.OUTSIDE]
         elif not reasons and (owner not in now or new["auto_score"] != old.auto_score):
             reasons = [Why.OUTSIDE]
+        if Why.SOURCE in reasons and owner in aside and _by_hand(new) != _by_hand(old._asdict()):
+            reasons.append(Why.SET_ASIDE)
         if new["score"] is not None and new["late_penalty"] != old.late_penalty:
             reasons.append(Why.PENALTY)
         scores = old.score, new["score"], old.auto_score, new["auto_score"]
@@ -91,6 +102,16 @@ def _published(book: Book) -> dict[tuple[str, str], Any]:
 
 def _is_result(row: Row) -> bool:
     return bool(row.assignment) and row.status not in (Status.MISSING, Status.EXCUSED)
+
+
+def _has_mark_aside(row: Row) -> bool:
+    return any(finding.kind is Kind.MARK_SET_ASIDE for finding in row.findings)
+
+
+def _by_hand(values: dict[str, Any]) -> float:
+    """What markers have added to the automatic score."""
+    score, penalty, automatic = (values[n] or 0 for n in ("score", "late_penalty", "auto_score"))
+    return round(score + penalty - automatic, 6)
 
 
 def _values(row: Row) -> dict[str, Any]:

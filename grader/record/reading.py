@@ -1,93 +1,28 @@
-"""Read one assignment's results from the gradebook, as rows for the reports. Nothing is written."""
+"""Read one assignment's scores from the gradebook into its rows. Nothing is written."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import select
 
-from grader.findings import TIME_IN_DOUBT, Finding, Kind, Weight, from_json
-from grader.model import Mark, Row, Status, Student, status_of
-from grader.record import tables, teams
-from grader.record.book import Book, Owner, Topic
+from grader.findings import TIME_IN_DOUBT, Finding, Kind
+from grader.model import Mark, Row, Status, status_of
+from grader.record import set_aside, tables
+from grader.record.book import Book, Topic
 from grader.record.lateness import Penalties
-from grader.record.layout import Layout, Slot
+from grader.record.layout import Slot
+from grader.record.roll import Roll
 from grader.record.tables import Record
-from grader.sheets.matching import match, names_agree
-
-
-@dataclass(frozen=True)
-class Class:
-    """What all assignments share."""
-
-    records: dict[str, dict[str, Record]]  # by assignment, then by student
-    roster: dict[str, Student]
-    entered: dict[str, Student]  # in nbgrader's list
-    penalties: Penalties
-    accepted: dict[Owner, Any]
-    excused: set[Owner]
-    dropped: set[str]
-
-    @classmethod
-    def read(cls, book: Book) -> "Class":
-        entered, records = book.students(), defaultdict[str, dict[str, Record]](dict)
-        for (student, assignment), record in book.records().items():
-            if student in entered:
-                records[assignment][student] = record
-        roster = {student.id: student for student in book.roster() if student.id in entered}
-        return cls(
-            records,
-            roster,
-            entered,
-            Penalties(book.course),
-            book.memos(Topic.ACCEPTED),
-            set(book.memos(Topic.EXCUSED)),
-            book.dropped(),
-        )
-
-    def unmatched(self) -> list[Row]:
-        """The rows of files that fit no assignment."""
-        rows = []
-        for id, record in self.records[""].items():
-            row = Row(Student(id, record.name, record.lms_id), "", Status.UNREADABLE, 0, 0)
-            work = record.basis.get("work", "")
-            rows.append(self.decided(replace(row, findings=tuple(record.findings), work=work)))
-        return list(filter(self.is_enrolled, rows))
-
-    def is_enrolled(self, row: Row) -> bool:
-        return self.dropped.isdisjoint((row.student.id, row.listed_as))
-
-    def decided(self, row: Row) -> Row:
-        """The row after what a person has decided about it."""
-        if {(row.student.id, row.assignment), (row.listed_as, row.assignment)} & self.excused:
-            blank = Row(row.student, row.assignment, Status.EXCUSED, row.auto_max, row.max_score)
-            return replace(
-                blank, filed_as=row.filed_as, listed_as=row.listed_as, own_feedback=row.own_feedback
-            )
-        seen = self.accepted.get((row.filed_as or row.student.id, row.assignment))
-        if not seen or seen["work"] != row.work or not row.needs_person:
-            return row
-        accepted = from_json(seen["findings"])
-        findings = [f.weighing(Weight.NOTE) if f in accepted else f for f in row.findings]
-        if any(finding.needs_person for finding in findings):
-            return row
-        status = status_of(findings) if row.filed_as else Status.MISSING
-        status = status if row.status is Status.REVIEW else row.status
-        return replace(row, status=status, findings=(*findings, Kind.ACCEPTED.of()))
 
 
 class Results:
     """With `settle`, late penalties are worked out anew, and `new_penalties` has those to save."""
 
-    def __init__(self, book: Book, class_: Class, name: str, layout: Layout, settle: bool) -> None:
-        self.class_, self.name, self.layout, self.settle = class_, name, layout, settle
-        self.auto_max = sum(slot.points for slot in layout.slots if slot.automatic)
-        self.max_score = sum(slot.points for slot in layout.slots)
-        self.waiting = set(book.memo(Topic.WAITING, assignment=name) or ())
-        self.groups = book.groups(name)
-        self.chosen = book.memo(Topic.TEAM_WORK, assignment=name) or {}
+    def __init__(self, book: Book, roll: Roll, penalties: Penalties, settle: bool) -> None:
+        name, layout = roll.name, roll.layout
+        self.roll, self.layout, self.penalties, self.settle = roll, layout, penalties, settle
+        self.set_aside = set_aside.by_student(book, name, layout)
         self.dates_set = {id for id, own in book.memos(Topic.DATES_SET) if own == name}
         self.revealed = bool(book.memo(Topic.REVEALED, assignment=name))
         self.new_penalties: dict[str, float | None] = {}
@@ -103,45 +38,11 @@ class Results:
         self.grades = by_cell(tables.grade, [slot.id for slot in layout.slots])
         self.comments = by_cell(tables.comment, list(layout.commented.values()))
 
-    def rows(self) -> list[Row]:
-        rows = teams.shared_out(self._own_rows(), self.groups, self.chosen)
-        return [self.class_.decided(row) for row in rows if self.class_.is_enrolled(row)]
-
-    def _own_rows(self) -> Iterator[Row]:
-        by_nbgrader = Record(by_nbgrader=True, own_feedback=False)
-        records = {id: by_nbgrader for id, _ in self.notebooks if id in self.class_.entered}
-        records |= self.class_.records[self.name]
-        absent = dict(self.class_.roster) if records else {}
-        listed = {id: absent.pop(id) for id in records if id in absent}
-        # Work that was filed before there was a roster has ids of its own.
-        others = [
-            Student(id, record.name, record.lms_id)
-            for id, record in records.items()
-            if id not in listed and not record.is_removed
-        ]
-        rest = list(absent.values())
-        for student, place in zip(others, match(others, rest), strict=True):
-            if place is not None:
-                listed[student.id] = absent.pop(rest[place].id)
-        for id, record in records.items():
-            row = self._row(id, record, listed.get(id))
-            yield replace(row, listed_as=listed[id].id) if id in listed else row
-        for student in absent.values():
-            if student.id not in self.waiting:
-                yield replace(
-                    self._missing(student, Kind.NOTHING_HANDED_IN.of()), listed_as=student.id
-                )
-
-    def _missing(self, student: Student, *findings: Finding) -> Row:
-        maxima = self.auto_max, self.max_score
-        return Row(student, self.name, Status.MISSING, *maxima, findings=findings)
-
-    def _row(self, id: str, record: Record, listed: Student | None) -> Row:
-        student = self._student(id, record, listed)
-        if record.is_removed:
-            return replace(
-                self._missing(student, *record.findings), own_feedback=record.own_feedback
-            )
+    def scored(self, row: Row) -> Row:
+        """One of the roll's own rows, with what the gradebook has for its work."""
+        if not (id := row.filed_as):
+            return row
+        record = self.roll.records[id]
         notebooks = {name: self.notebooks.get((id, n)) for name, n in self.layout.notebooks.items()}
         findings = [Kind.MARKED_LATE.of(), *record.findings] if record.late else [*record.findings]
         marks, earned = [], dict.fromkeys(notebooks, 0.0)
@@ -152,38 +53,28 @@ class Results:
         usable = record.readable and bool(marks) and all(m.score is not None for m in automatic)
         ran = usable and all(mark.auto_score is not None for mark in automatic)
         penalty = self._penalty(id, record, notebooks, earned, findings) if usable else 0
+        if aside := self.set_aside.get(id):
+            findings.append(Kind.MARK_SET_ASIDE.of(cells=aside))
+        has_points = self.layout.slots or not notebooks  # a renamed notebook is not there yet
         for kind, applies in {
-            Kind.NOT_ON_ROSTER: self.class_.roster and not listed,
             Kind.RESCORED: any(
                 record.auto_scores.get(m.key, m.auto_score) != m.auto_score for m in automatic
             ),
-            Kind.NEW_WORK_WAITS: id in self.waiting,
+            Kind.NEW_WORK_WAITS: id in self.roll.waiting,
             Kind.GRADED_BY_NBGRADER: record.by_nbgrader,
-            Kind.INCOMPLETE: record.readable and self.layout.slots and not usable,
+            Kind.INCOMPLETE: record.readable and has_points and not usable,
         }.items():
             if applies and not (kind is Kind.INCOMPLETE and any(f.needs_person for f in findings)):
                 findings.append(kind.of())
-        if listed and _is_misnamed(id, record, listed):
-            findings.append(Kind.NAME_DIFFERS.of(sent=record.name, listed=listed.name))
-        if self.groups and not listed and id not in self.groups:  # such as a group that was renamed
-            findings = [
-                f.weighing(Weight.DOUBT) if f.kind is Kind.NOT_ON_ROSTER else f for f in findings
-            ]
-        return Row(
-            student,
-            self.name,
-            status_of(findings) if record.readable else Status.UNREADABLE,
-            self.auto_max,
-            self.max_score,
-            sum(mark.auto_score or 0 for mark in automatic) if ran else None,
-            sum(earned.values()) - penalty if usable else None,
-            penalty,
-            tuple(marks) if usable else (),
-            tuple(findings),
-            record.own_feedback,
-            filed_as=id,
-            work=record.basis.get("work", ""),
-            source=record.basis.get("source", ""),
+        findings += row.findings
+        return replace(
+            row,
+            status=status_of(findings) if record.readable else Status.UNREADABLE,
+            auto_score=sum(mark.auto_score or 0 for mark in automatic) if ran else None,
+            score=sum(earned.values()) - penalty if usable else None,
+            late_penalty=penalty,
+            marks=tuple(marks) if usable else (),
+            findings=tuple(findings),
             revealed=self.revealed
             and not self._may_still_hand_in(next(iter(notebooks.values()), None)),
         )
@@ -192,14 +83,6 @@ class Results:
         extension = notebook and notebook.extension or timedelta()
         now = datetime.now(UTC).replace(tzinfo=None)
         return bool(self.layout.due and self.layout.due + extension > now)
-
-    def _student(self, id: str, record: Record, listed: Student | None) -> Student:
-        known = (
-            listed or (self.class_.entered.get(id) if record.by_nbgrader else None) or Student(id)
-        )
-        if _is_misnamed(id, record, known):
-            return Student(id, known.name, known.lms_id or record.lms_id)
-        return Student(id, record.name or known.name, record.lms_id or known.lms_id)
 
     def _mark(self, notebook: Any, slot: Slot, record: Record, findings: list[Finding]) -> Mark:
         """An outdated mark stands for the time being, unless something better is known."""
@@ -254,17 +137,12 @@ class Results:
             # A penalty of nbgrader's stands, unless its ground is gone or a command has set dates.
             is_ours = not record.by_nbgrader or self.dates_set & {"", student}
             if self.settle and (is_ours or (due and first.timestamp and not late)):
-                penalty = self.class_.penalties.of(student, earned[name], late)
+                penalty = self.penalties.of(student, earned[name], late)
             if penalty != notebook.late_submission_penalty:
                 self.new_penalties[notebook.id] = penalty
             total += min(penalty or 0, earned[name])
         said_late = record.late and not late and not (first.timestamp and first.extension)
         in_doubt = said_late or any(finding.kind in TIME_IN_DOUBT for finding in findings)
-        if due and in_doubt and self.class_.penalties.in_force:
+        if due and in_doubt and self.penalties.in_force:
             findings.append(Kind.PENALTY_UNKNOWN.of())
         return total
-
-
-def _is_misnamed(id: str, record: Record, known: Student) -> bool:
-    """Whether the work came under another name than its id now has."""
-    return known.id == id and not names_agree(record.name, known.name)

@@ -10,13 +10,25 @@ from grader.model import Row, Status, Student, status_of
 from grader.sheets.matching import words
 
 MAX_TEAM = 12  # a larger group may be a class or a lab section
+ABOUT_UPLOADER = (Kind.NOT_ON_ROSTER, Kind.SAME_NUMBER)  # which do not concern the members
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of one assignment's teams. Work is named by the id that it lies under."""
+
+    group_of: dict[str, str]  # each student's group
+    chosen: dict[str, Any]  # by group, the work that a person chose, and the works they chose among
+    moodle_numbers: dict[str, str]  # of the work that came from there
+    shared_before: set[str]  # work that has been reported as a team's
 
 
 @dataclass
 class Group:
     members: list[Row] = field(default_factory=list)
     uploads: list[Row] = field(default_factory=list)
-    has_own_folder: bool = False  # Moodle files a team's work under the name of the group
+    own_folders: int = 0  # Moodle files a team's work under the group's name, which can change
+    worked_alone: bool = False  # Moodle has filed work under a member's name, so it is no team's
 
     @property
     def works(self) -> list[str]:
@@ -24,30 +36,30 @@ class Group:
 
     @property
     def has_one_work(self) -> bool:
-        return len(self.works) == 1
+        """Two folders of its own are two works even if alike, since each has its own marks."""
+        return len(self.works) == 1 and self.own_folders < 2
 
     @property
     def may_be_team(self) -> bool:
-        return self.has_own_folder or 1 < len(self.members) <= MAX_TEAM
+        return self.own_folders > 0 or 1 < len(self.members) <= MAX_TEAM
 
 
-def shared_out(rows: Iterable[Row], group_of: dict[str, str], chosen: dict[str, Any]) -> list[Row]:
+def shared_out(rows: Iterable[Row], evidence: Evidence) -> list[Row]:
     """One assignment's rows, with each team's result given to all of its members.
 
-    `group_of` names each student's group. `chosen` has, for some groups, the id whose work a person
-    has chosen, and the works that they chose among. A roster's groups need not be teams in every
-    assignment, so a result is shared unasked only if at least half of them handed in one work each.
+    A roster's groups need not be teams in every assignment, so a result is shared unasked only if
+    at least half of them handed in one work each.
     """
     rows = list(rows)
-    if not group_of:
+    if not evidence.group_of:
         return rows
-    groups = {name: group for name, group in _groups(rows, group_of).items() if group.uploads}
+    groups = _groups(rows, evidence)
     votes = [group.has_one_work for group in groups.values() if group.may_be_team]
     in_teams = 2 * sum(votes) >= len(votes)
     changed: dict[str, Row | None] = {}
     for name, group in groups.items():
-        is_team = group.has_own_folder or (in_teams and group.may_be_team)
-        choice = chosen.get(name)
+        is_team = group.own_folders or (in_teams and group.may_be_team and not group.worked_alone)
+        choice = evidence.chosen.get(name)
         counted = [row for row in group.uploads if choice == [row.filed_as, group.works]]
         if counted or (is_team and group.has_one_work):
             changed |= {row.student.id: None for row in group.uploads}  # a group's own row goes
@@ -73,23 +85,32 @@ def teammates(sender: Student, group_of: dict[str, str]) -> list[str]:
     return members if len(members) <= MAX_TEAM else []
 
 
-def _groups(rows: list[Row], group_of: dict[str, str]) -> dict[str, Group]:
-    groups = defaultdict[str, Group](Group)
-    by_words = {words(name): name for name in group_of.values()}
+def _groups(rows: list[Row], evidence: Evidence) -> dict[str, Group]:
+    """Those that have handed anything in."""
+    groups, folders = defaultdict[str, Group](Group), []
+    moodle = evidence.moodle_numbers
+    personal = moodle.keys() - evidence.shared_before
     for row in rows:
-        if name := group_of.get(row.listed_as or row.student.id):
+        if name := evidence.group_of.get(row.listed_as or row.student.id):
             groups[name].members.append(row)
-        elif not row.listed_as and (
-            name := by_words.get(words(row.student.name or row.student.id))
-        ):
-            groups[name].has_own_folder = True
-        if name and row.filed_as:
+            groups[name].uploads += [row] if row.filed_as else []
+            groups[name].worked_alone |= row.filed_as in personal
+        elif row.filed_as and not row.listed_as:
+            folders.append(row)
+    by_words = {words(name): name for name in groups}
+    named = {
+        row.filed_as: by_words.get(words(row.student.name or row.student.id)) for row in folders
+    }
+    by_number = {moodle[id]: name for id, name in named.items() if name and id in moodle}
+    for row in folders:
+        if name := named[row.filed_as] or by_number.get(moodle.get(row.filed_as, "")):
             groups[name].uploads.append(row)
-    return {name: group for name, group in groups.items() if group.members}
+            groups[name].own_folders += 1
+    return {name: group for name, group in groups.items() if group.uploads}
 
 
 def _as_member(member: Row, work: Row, team: str) -> Row:
-    found = [finding for finding in work.findings if finding.kind is not Kind.NOT_ON_ROSTER]
+    found = [finding for finding in work.findings if finding.kind not in ABOUT_UPLOADER]
     findings = (*found, Kind.TEAM_WORK.of(team=team))
     is_theirs = member.filed_as == work.filed_as
     return replace(

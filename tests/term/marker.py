@@ -3,13 +3,16 @@
 import contextlib
 import json
 import subprocess
+import threading
 import time
 import urllib.error
 import urllib.request
 from dataclasses import dataclass
 
+from grader.marking.server import QueueRequests
+from grader.release.course import Course
 from tests.commands import SCRIPTS
-from tests.grading.homework import ANSWER, ESSAY, USUAL
+from tests.grading.homework import ANSWER, ESSAY, USUAL, grade
 
 GUIDE = """\
 Squares grow fast, since $x^2$ doubles its rate whenever x doubles, and so it soon passes any line.
@@ -61,10 +64,21 @@ class Marker:
 
     def decide(self, student, words):
         """Take the choice that has these words, and return the cases that are left."""
-        (case,) = (case for case in self.ask("queue")["cases"] if case["student"] == student)
-        (label,) = (choice["label"] for choice in case["choices"] if words in choice["label"])
-        seen = {"student": student, "assignment": case["assignment"], "seen": case["doubts"]}
-        return [case["student"] for case in self.ask("decide", **seen, choice=label)["cases"]]
+        choice = _choice(self.ask("queue"), student, words)
+        return [case["student"] for case in self.ask("decide", **choice)["cases"]]
+
+
+def decide(course, student, words):
+    """As `Marker.decide`, but with no server to start, and the reports follow at once."""
+    requests = QueueRequests(Course(course), lambda _: grade(course), threading.Event())
+    requests.decide(**_choice(requests.queue(), student, words))
+    requests.report(back_up=False)
+
+
+def _choice(queue, student, words):
+    (case,) = (case for case in queue["cases"] if case["student"] == student)
+    (label,) = (choice["label"] for choice in case["choices"] if words in choice["label"])
+    return {"student": student, "assignment": case["assignment"], "seen": case["doubts"], "choice": label}  # fmt: skip
 
 
 @contextlib.contextmanager

@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+from grader.notebook import read
 from tests.collect.classroom import CANVAS, saved
 from tests.commands import nbgrader
 from tests.grading.homework import (
+    USUAL,
     check,
     command,
     download,
@@ -16,12 +18,15 @@ from tests.grading.homework import (
     gradebook,
     make,
     mark,
+    release,
     results,
     submit,
     work,
+    write_source,
 )
-from tests.grading.work import configure, feedback
+from tests.grading.work import configure, feedback, hand_in, markdown
 from tests.term import stand_ins
+from tests.term.marker import decide
 
 DUE, LATE = "2024-10-01 12:00:00", "2024-11-16 18:01:00"
 
@@ -186,7 +191,7 @@ def test_a_student_is_dropped_by_the_rosters_name_for_them(tmp_path):
     course = tmp_path / "course"
     grade(course, download(tmp_path, {"leeann_1_70_hw.ipynb": work(make(course))}))
     grade(course, "--roster", saved(tmp_path, "id,name\nann,Ann Lee\nbob,Bob Roy"))
-    assert "10 to no score" in command("drop", course, "Ann Lee").stdout
+    assert "10 to no score: the student was removed" in command("drop", course, "Ann Lee").stdout
     assert results(course).keys() == {"bob"}
 
 
@@ -202,3 +207,100 @@ def test_a_new_cell_is_no_repair_and_a_marked_notebook_keeps_its_name(tmp_path, 
     assert results(tmp_path)["ann"] == ("14", "graded")
     source.rename(source.with_name("p1.ipynb"))
     assert "Give it its name back" in grade(tmp_path, status=2).stderr
+    assert "Give it its name back" in command("export", tmp_path, "canvas", status=2).stderr
+
+
+def test_so_does_a_notebook_that_has_only_comments(tmp_path, blank):
+    submit(tmp_path, "ann", work(blank))
+    grade(tmp_path)
+    mark(tmp_path, "ann", None, "See me.")
+    (tmp_path / "source/hw/hw.ipynb").rename(tmp_path / "source/hw/p1.ipynb")
+    assert "Give it its name back" in grade(tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("cell, score", [("why", 3), ("two", 1)])
+def test_a_mark_that_a_new_grade_id_sets_aside_is_named(tmp_path, blank, cell, score):
+    submit(tmp_path, "ann", work(blank))
+    submit(tmp_path, "bob", work(blank))
+    grade(tmp_path)
+    mark(tmp_path, "ann", score, cell=cell)
+    grade(tmp_path)
+    before = results(tmp_path, "score", "note")
+    edit_source(tmp_path, f'"grade_id": "{cell}"', '"grade_id": "other"')
+    assert "a mark is set aside" in grade(tmp_path).stdout
+    notes = results(tmp_path, "note")
+    assert f"for hw/{cell} is set aside" in notes["ann"][0] and "aside" not in notes["bob"][0]
+    edit_source(tmp_path, '"grade_id": "other"', f'"grade_id": "{cell}"')
+    assert "aside" not in grade(tmp_path).stdout and results(tmp_path, "score", "note") == before
+
+
+@pytest.mark.slow
+def test_also_in_work_that_nbgrader_graded(tmp_path, blank):
+    submit(tmp_path, "ann", work(blank))
+    nbgrader(tmp_path, "autograde", "hw")
+    mark(tmp_path, "ann", 3)
+    grade(tmp_path)
+    edit_source(tmp_path, '"grade_id": "why"', '"grade_id": "other"')
+    submit(tmp_path, "bob", work(blank))
+    assert "a mark is set aside" in grade(tmp_path).stdout
+
+
+def test_an_unclear_date_needs_a_person_once_it_could_cost_points(tmp_path):
+    course = tmp_path / "course"
+    files = {"85-9 - Ed Fox - 10-02-2024 900 AM/hw.ipynb": work(make(course))}
+    configure(course, 'c.LateSubmissionPlugin.penalty_method = "zero"')
+    grade(course, download(tmp_path, files))
+    assert results(course) == {"Ed Fox_85": ("10", "graded")}
+    command("due", course, "hw", DUE)
+    assert results(course) == {"Ed Fox_85": ("10", "review")}
+    times = saved(tmp_path, f"student,time\nEd Fox,{LATE}")
+    grade(course, download(tmp_path, files), "--times", times)
+    assert results(course) == {"Ed Fox_85": ("0", "graded")}
+
+
+def two_parts(course):
+    """Release an assignment of two notebooks, and return both solved."""
+    for part in ("p1", "p2"):
+        write_source(course, markdown(f"# Part {part}"), *USUAL, notebook=part)
+    release(course)
+    return {part: work(read(course / f"release/hw/{part}.ipynb")) for part in ("p1", "p2")}
+
+
+def test_the_marks_of_a_removed_notebook_are_named(tmp_path):
+    for part, notebook in two_parts(tmp_path).items():
+        hand_in(tmp_path / "submitted", "ann/hw", notebook, f"{part}.ipynb")
+    grade(tmp_path)
+    with gradebook(tmp_path) as book:
+        book.find_grade("why", "p2", "hw", "ann").manual_score = 3
+        book.db.commit()
+    grade(tmp_path)
+    (tmp_path / "source/hw/p2.ipynb").unlink()
+    assert "23 to 10" in grade(tmp_path).stdout
+    assert "for p2.ipynb is set aside" in results(tmp_path, "note")["ann"][0]
+
+
+@pytest.mark.slow
+def test_a_notebook_that_comes_after_nbgraders_run_is_graded(tmp_path):
+    parts, submitted = two_parts(tmp_path), tmp_path / "submitted"
+    for student in ("ann", "bob"):
+        hand_in(submitted, f"{student}/hw", parts["p1"], "p1.ipynb")
+    hand_in(submitted, "bob/hw", parts["p2"], "my p2.ipynb")  # which nbgrader passes over
+    nbgrader(tmp_path, "autograde", "hw")
+    hand_in(submitted, "ann/hw", parts["p2"], "p2.ipynb")
+    grade(tmp_path)
+    assert results(tmp_path, "score") == {"ann": ("20",), "bob": ("10",)}
+
+
+def test_notebooks_from_two_downloads_can_be_put_together(tmp_path):
+    course, downloads = tmp_path / "course", []
+    parts = two_parts(course)
+    for part, day in (("p2", 1), ("p1", 2)):
+        files = {f"w_ann_attempt_2024-05-0{day}-10-00-00_{part}.ipynb": parts[part]}
+        downloads.append(download(tmp_path, files, f"{part}.zip"))
+        grade(course, downloads[-1], "--zone", "UTC")
+    assert results(course)["ann"] == ("10", "review")
+    decide(course, "ann", "Add p2.ipynb")
+    for again in downloads:
+        grade(course, again, "--zone", "UTC")
+        assert results(course)["ann"] == ("20", "graded")
+    assert (course / "submitted/ann/hw/timestamp.txt").read_text().startswith("2024-05-02")

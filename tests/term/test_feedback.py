@@ -53,6 +53,19 @@ def test_hidden_tests_are_revealed_only_once_nobody_can_hand_in(course):
     assert "odd one" not in feedback(course, "ann", "hw")
 
 
+def test_a_page_that_would_no_longer_be_kept_up_to_date_is_removed(course):
+    folder = course / "feedback" / "ann" / "hw"
+    (folder / "mine.html").write_text("The teacher's own.")
+    command("reveal", course, "hw")
+    (course / "source/hw/hw.ipynb").rename(course / "source/hw/p1.ipynb")
+    grade(course)
+    assert sorted(path.name for path in folder.iterdir()) == ["mine.html", "p1.html"]
+    command("drop", course, "ann")
+    assert [path.name for path in folder.iterdir()] == ["mine.html"]
+    command("drop", course, "ann", "--undo")
+    assert "odd one" in (folder / "p1.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     "text",
     [

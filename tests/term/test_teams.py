@@ -1,5 +1,7 @@
 """Every member of a team gets its grade and feedback, and nobody else does."""
 
+import shutil
+
 import pytest
 
 from tests.collect.classroom import saved
@@ -12,11 +14,12 @@ from tests.grading.homework import (
     make,
     mark,
     results,
+    submit,
     work,
 )
 from tests.grading.work import configure, feedback
 from tests.term import stand_ins
-from tests.term.marker import eventually, marking
+from tests.term.marker import decide, eventually, marking
 
 ROSTER = "id,name,group\nann,Ann Lee,Team A\nbob,Bob Roy,Team A\ncy,Cy Diaz,Team B\ndi,Di Wu,Team B\ned,Ed Li,\n"
 WORKSHEET = """\
@@ -192,8 +195,72 @@ def test_teams_outlast_a_roster_with_other_ids(tmp_path, course, teams):
     assert results(course)["alee"] == results(course)["broy"] == ("10", "graded")
 
 
-def test_a_group_under_a_new_name_needs_a_person(tmp_path, course, blank):
-    first = download(tmp_path, {"Team A_11_assignsubmission_file/hw.ipynb": work(blank, WRONG)})
+def moodle(name, number):
+    return f"{name}_{number}_assignsubmission_file/hw.ipynb"
+
+
+@pytest.mark.parametrize("name, why", [("Team A", "Because."), ("Owls", "New.")])
+def test_a_group_under_a_new_name_needs_a_person(tmp_path, course, blank, name, why):
+    first = download(tmp_path, {moodle("Team A", 11): work(blank, WRONG)})
     assert "match nobody" not in grade(course, first, "--roster", saved(tmp_path, ROSTER)).stderr
-    grade(course, download(tmp_path, {"Owls_11_assignsubmission_file/hw.ipynb": work(blank)}))
-    assert results(course)["Owls"] == ("10", "review")
+    second = download(tmp_path, {moodle("Owls", 11): work(blank, why=why)})
+    roster = saved(tmp_path, ROSTER.replace("Team A", name))
+    grade(course, second, "--roster", roster, "--assignment", "hw")
+    assert results(course)["ann"] == results(course)["bob"] == ("", "review")
+    decide(course, "ann", "Owls's work")
+    handed_in = {id: row for id, row in results(course).items() if row != MISSING}
+    assert handed_in == {"ann": ("10", "graded"), "bob": ("10", "graded")}
+
+
+def test_so_does_a_student_whom_moodle_calls_by_a_new_name(tmp_path, course, blank):
+    grade(course, download(tmp_path, {moodle("Ann Lee", 7): work(blank, WRONG)}))
+    grade(course, download(tmp_path, {moodle("Ann Fox", 7): work(blank)}))
+    assert results(course) == {"Ann Fox": ("10", "review"), "Ann Lee": ("4", "review")}
+    shutil.rmtree(course / "submitted" / "Ann Lee")
+    grade(course)
+    assert results(course) == {"Ann Fox": ("10", "graded"), "Ann Lee": MISSING}
+
+
+def test_a_moodle_folder_under_a_members_name_is_not_shared_unasked(tmp_path, course, blank):
+    files = download(tmp_path, {moodle("Ann Lee", 1): work(blank, why="My own.")})
+    grade(course, files, "--roster", saved(tmp_path, ROSTER))
+    assert (results(course)["ann"], results(course)["bob"]) == (("10", "graded"), ("", "review"))
+    assert not (course / "feedback" / "bob").exists()
+    decide(course, "bob", "ann's work")
+    assert results(course)["bob"] == ("10", "graded")
+    grade(course, download(tmp_path, {moodle("Ann Lee", 1): work(blank, WRONG)}))
+    assert results(course)["bob"] == ("4", "graded")  # they are now known to be a team
+
+
+def test_a_groups_own_page_goes_when_its_members_are_known(tmp_path, course, blank):
+    grade(course, download(tmp_path, {moodle("Team A", 11): work(blank)}))
+    grade(course, "--roster", saved(tmp_path, ROSTER))
+    assert sorted(path.name for path in (course / "feedback").iterdir()) == ["ann", "bob"]
+
+
+def test_work_that_does_not_count_is_not_offered_for_marking(tmp_path, course, blank, teams):
+    grade(course, download(tmp_path, {"roybob_2_90_hw.ipynb": work(blank, why="Bob's")}))
+    decide(course, "ann", "bob's work")
+    with marking(course) as marker:
+        assert marker.ask("overview")["questions"][0]["waiting"] == 2
+        answers = marker.question(names=True)["answers"]
+    assert sorted(answer["names"] for answer in answers) == [["Bob Roy"], ["Di Wu"]]
+
+
+def test_excusing_one_member_does_not_end_anothers_extension(tmp_path, course, blank):
+    configure(course, 'c.LateSubmissionPlugin.penalty_method = "zero"')
+    command("due", course, "hw", "2024-10-03 12:00", "--zone", "UTC")
+    submit(course, "ann", work(blank), time="2024-10-05 10:00:00")
+    grade(course, "--roster", saved(tmp_path, ROSTER.replace("Li,", "Li,Team A")))
+    command("extend", course, "hw", "bob", "--days", 5)
+    command("excuse", course, "hw", "ed")
+    assert scores(course) == {"ann": "10", "bob": "10"}
+
+
+def test_hidden_tests_reach_no_member_while_one_may_hand_in(tmp_path, course, blank, teams):
+    command("due", course, "hw", "2024-10-03 12:00")
+    command("reveal", course, "hw")
+    command("extend", course, "hw", "cy", "--until", "2999-01-01 00:00")
+    grade(course, download(tmp_path, {"diazcy_3_90_hw.ipynb": work(blank, WRONG)}))
+    shown = [id for id in ("ann", "cy", "di") if "square(3)" in feedback(course, id, "hw")]
+    assert shown == ["ann"]
