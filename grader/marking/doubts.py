@@ -90,9 +90,8 @@ def _choices(office: Office, row: Row, rows: Sequence[Row]) -> list[Choice]:
     if row.filed_as and (kinds & set(ABOUT_CHOICE) or row.status is Status.UNREADABLE):
         folder = office.submitted / row.filed_as / row.assignment
         attempts = list(_attempts(folder, Catalogue(office.assignments)))
-        choices += _lacking_notebooks(folder, attempts, row) + _other_attempts(
-            folder, attempts, row
-        )
+        choices += _lacking_notebooks(folder, attempts, row)
+        choices += _other_attempts(folder, attempts, row)
     if kinds & set(ABOUT_SENDER):
         named = [
             id for f in row.findings if f.kind is Kind.MAY_BE_LISTED for id in f.facts["listed"]

@@ -42,11 +42,10 @@ def account(found: re.Match[str]) -> Account:
 def label(found: re.Match[str], zone: tzinfo | None, orders: Collection[str]) -> Label:
     """`orders` are those of day, month and year that fit the whole download."""
     try:
-        return timed(
-            found["file"], parse_time(CLOCK.sub(r"\1:\2", found["time"]), UTC, orders), zone
-        )
+        local = parse_time(CLOCK.sub(r"\1:\2", found["time"]), UTC, orders)
     except ValueError:
         return Label(found["file"], unclear_time=found["time"])
+    return timed(found["file"], local, zone)
 
 
 def is_gradebook(sheet: Sheet) -> bool:

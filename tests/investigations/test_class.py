@@ -235,7 +235,8 @@ def test_data_follow_a_new_id_and_serve_a_whole_team(dealt, tmp_path):
     grade(dealt, download(tmp_path, files), "--roster", roster(f"alee,Ann Lee,\n{others}"))
     assert results(dealt, "auto_score", "status", name=INV2) == {
         **dict.fromkeys(["alee", "bob", "cy"], ("18", "graded")),
-        **dict.fromkeys(["dee", "eve"], ("18", "review")),
+        "dee": ("18", "review"),
+        "eve": ("", "review"),  # the folder is Dee's own
     }
 
 
