@@ -5,6 +5,7 @@ JSON itself. A cell's `source` is always one string here.
 """
 
 import contextlib
+import functools
 import itertools
 import json
 import re
@@ -166,6 +167,7 @@ def require_points(notebook: Notebook) -> None:
             )
 
 
+@functools.lru_cache(maxsize=256)  # a class shares its long cells
 def unquoted(source: str) -> str:
     """A cell's code without its triple-quoted text, such as the modules that it carries."""
     return "".join(source.split("'''")[::2])

@@ -15,10 +15,15 @@ ASSIGNED = re.compile(r"(?m)^([^\W\d]\w*) *=(?!=)")
 
 def place_definitions(draft: Draft, override: bool) -> None:
     """Let code in another cell count. With `override`, even in place of an attempted answer."""
+    given = {part for part in draft.parts if not part.code or is_locked(draft.original(part))}
     for answer in [p for p in draft.parts if p.code and is_answer(draft.original(p))]:
         stub = draft.untouched(answer)
         names = defined(draft.original(answer)["source"]) or _awaited(draft, answer)
-        others = [p for p in draft.parts if p is not answer and _binds(draft, p, names, stub)]
+        others = [
+            p
+            for p in draft.parts
+            if p not in given and p is not answer and _binds(draft, p, names, stub)
+        ]
         if not others:
             continue
         here = draft.parts.index(answer)
@@ -51,10 +56,8 @@ def _binds(draft: Draft, part: Part, names: frozenset[str], assigning: bool) -> 
     def bound(source: str) -> set[str]:
         return {*defined(source), *(ASSIGNED.findall(source) if assigning else ())}
 
-    original = draft.original(part)
-    if not names or not part.code or is_locked(original):
-        return False
-    return bool(names & (bound(part.source) - bound(original["source"])))
+    found = names and names & bound(part.source)
+    return bool(found and found - bound(draft.original(part)["source"]))
 
 
 def _define_before_tests(draft: Draft, answer: Part, late: Part) -> bool:

@@ -82,7 +82,8 @@ class View:
         self.outer = self._ruleset([*rules, (Path("/proc"), READ), (area, EVERYTHING)])
 
     def enter(self, scratch: str) -> None:
-        for ruleset in (self.outer, self._ruleset([*self.inner, (scratch, EVERYTHING)])):
+        """The large layer comes last, since Linux copies every earlier one."""
+        for ruleset in (self._ruleset([*self.inner, (scratch, EVERYTHING)]), self.outer):
             syscall(RESTRICT_SELF, ruleset, 0)
             os.close(ruleset)
 
