@@ -4,13 +4,22 @@ import base64
 import copy
 import functools
 import io
+import os
 import pickle
+import socket
 from typing import IO, Any
 
 import numpy as np
 
 MAX_MESSAGE = 32 * 2**20
 COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (dict, list, set, tuple)}
+
+
+def streams(line: socket.socket) -> tuple[IO[bytes], IO[bytes]]:
+    """A reader and a writer, for as long as the socket is open. `makefile` gives slower ones."""
+    return os.fdopen(line.fileno(), "rb", closefd=False), os.fdopen(
+        line.fileno(), "wb", closefd=False
+    )
 
 
 def send(stream: IO[bytes], message: bytes) -> None:

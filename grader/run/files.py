@@ -59,7 +59,7 @@ class View:
 
     Landlock can only allow whole trees, so hiding one package means allowing each of its
     hundreds of neighbours. That layer is built once. A small second layer, built for each
-    process, narrows the scratch area to its own folder.
+    process, narrows the scratch area to its own folder, and /proc to its own entry.
     """
 
     def __init__(self, sandbox: Sandbox, readable: list[str], area: Path, version: int) -> None:
@@ -68,7 +68,7 @@ class View:
         trees = library_trees(sys.prefix, sys.base_prefix, "/", "/usr", "/usr/local")
         trees += map(Path, readable)
         roots = [*trees, *libraries, *map(Path, (*SYSTEM, *sandbox.shared_paths))]
-        self.roots = {root.resolve() for root in roots if root.exists()}
+        resolved = {root.resolve() for root in roots if root.exists()}
         hidden = {Path(path).resolve() for path in sandbox.hidden_paths}
         for package in sandbox.hidden_packages:
             spec = importlib.util.find_spec(package)
@@ -76,9 +76,10 @@ class View:
             copies += map(Path, spec and spec.submodule_search_locations or ())
             hidden |= {copy.resolve() for copy in copies}
         seen: set[Path] = set()
-        rules = [rule for root in self.roots for rule in _around(root, hidden, seen)]
+        rules = [rule for root in resolved for rule in _around(root, hidden, seen)]
         rules += [(folder, LIST) for folder in libraries if folder.exists()]  # for `import`
-        self.inner = [(str(root), READ) for root in (*self.roots, "/proc/self")]
+        wide = {_widened(root, area.resolve(), Path("/proc")) for root in resolved}
+        self.inner = [(str(root), READ) for root in (*wide, "/proc/self")]
         self.outer = self._ruleset([*rules, (Path("/proc"), READ), (area, EVERYTHING)])
 
     def enter(self, scratch: str) -> None:
@@ -96,6 +97,16 @@ class View:
                 syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed & self.known, opened), 0)
                 os.close(opened)
         return ruleset
+
+
+def _widened(path: Path, *narrowed: Path) -> Path:
+    """The largest tree around the path that holds none of these. Fewer rules are sooner made."""
+    fitting = (
+        p
+        for p in reversed(path.parents)
+        if not any(n.is_relative_to(p) or p.is_relative_to(n) for n in narrowed)
+    )
+    return next(fitting, path)
 
 
 def _around(path: Path, hidden: set[Path], seen: set[Path]) -> Iterator[tuple[Path, int]]:

@@ -20,7 +20,7 @@ from typing import IO, Any, NamedTuple
 import psutil
 
 from grader.limits import Limits, Sandbox
-from grader.run import files, warm
+from grader.run import channel, files, warm
 
 # These say where Python's own parts are. No other variable of the teacher's is passed on.
 INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "SYSTEMROOT", "TZ")
@@ -228,7 +228,7 @@ class Forked:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(pid, signal.SIGKILL)
 
-            yield Child(pid, line.makefile("rb"), line.makefile("wb"), kill, True, *listeners)
+            yield Child(pid, *channel.streams(line), kill, True, *listeners)
         finally:
             line.close()
             server.ask({"end": str(order.scratch)})

@@ -23,14 +23,14 @@ import psutil
 
 from grader.check import cells  # noqa: F401  (a teacher's own notebook imports it)
 from grader.limits import MB, Limits, Sandbox
-from grader.run import files, student, syscalls, warm
-from grader.run.shell import Shell
+from grader.run import channel, files, student, syscalls, warm
+from grader.run.shell import FastRunner
 
 
 class Server:
     def __init__(self, control: socket.socket, landlock: int, area: Path) -> None:
         self.control, self.landlock, self.area = control, landlock, area
-        self.filters, self.shell = syscalls.Filters(landlock), Shell.create()
+        self.filters, self.runner = syscalls.Filters(landlock), FastRunner()
         self.views: dict[str, tuple[files.View, Sandbox]] = {}
         self.children: dict[str, int] = {}  # by scratch folder
         self.ended: list[int] = []
@@ -39,7 +39,8 @@ class Server:
 
     def load(self, library: str) -> None:
         warm.preload(library)
-        self.shell.warm_up()
+        self.runner.warm_up()
+        self.font_lists = [str(p) for p in Path(os.environ["MPLCONFIGDIR"]).glob("*.json")]
         self.memory = psutil.Process().memory_info()  # which a child has before it runs anything
 
     def serve(self) -> None:
@@ -79,16 +80,31 @@ class Server:
                 try:
                     gc.enable()
                     self.control.close()
-                    os.chdir(request["work"])
-                    _make_home(scratch, sandbox)
+                    self.make_home(scratch, request["work"], sandbox)
                     self.confine(line, view, scratch, Limits(**request["limits"]))
                     student.silence_standard_streams()
-                    student.serve(self.shell, line.makefile("rb"), line.makefile("wb"))
+                    student.serve(self.runner, *channel.streams(line))
                 except Exception:
-                    traceback.print_exc()
+                    traceback.print_exc(file=sys.__stderr__)
                 finally:
                     os._exit(1)
         self.children[scratch] = pid
+
+    def make_home(self, scratch: str, work: str, sandbox: Sandbox) -> None:
+        """Point whatever libraries write to at the scratch folder."""
+        os.chdir(work)
+        fonts = f"{scratch}/.fonts"
+        if (
+            "matplotlib" not in sys.modules or "jupyter_client" in sys.modules
+        ):  # it may be loaded anew
+            os.mkdir(fonts)
+            for path in self.font_lists:
+                os.symlink(path, f"{fonts}/{os.path.basename(path)}")
+        own = {"HOME": scratch, "TMPDIR": scratch, "MPLCONFIGDIR": fonts}
+        for name, value in (*own.items(), *sandbox.environment):
+            os.environ[name] = value
+        tempfile.tempdir = None
+        vars(multiprocessing.process)["ORIGINAL_DIR"] = work  # where a spawned one imports
 
     def confine(self, line: socket.socket, view: files.View, scratch: str, limits: Limits) -> None:
         def hand_over(listeners: list[int]) -> None:
@@ -124,21 +140,6 @@ class Server:
             self.end(scratch)
         for pid in filter(None, [*self.ended, self.next_server]):
             os.waitpid(pid, 0)
-
-
-def _make_home(scratch: str, sandbox: Sandbox) -> None:
-    """Point whatever libraries write to at the scratch folder."""
-    fonts = f"{scratch}/.fonts"
-    if "matplotlib" not in sys.modules or "jupyter_client" in sys.modules:  # it may be loaded anew
-        Path(fonts).mkdir()
-        with contextlib.suppress(FileNotFoundError):
-            for entry in os.scandir(os.environ["MPLCONFIGDIR"]):
-                if entry.name.endswith(".json"):
-                    Path(fonts, entry.name).symlink_to(entry)
-    os.environ.update(HOME=scratch, TMPDIR=scratch, MPLCONFIGDIR=fonts)
-    os.environ.update(sandbox.environment)
-    tempfile.tempdir = None
-    vars(multiprocessing.process)["ORIGINAL_DIR"] = str(Path.cwd())  # where a spawned one imports
 
 
 def main(descriptor: str, landlock: str, area: str) -> None:

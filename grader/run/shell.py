@@ -76,14 +76,6 @@ class Shell(InteractiveShell):
         shell.db.keys()  # IPython makes this store on first use, which must be before confinement
         return shell
 
-    def warm_up(self) -> None:
-        """Python speeds up code that has run often, so a fork server runs this for its children."""
-        for _ in range(WARM_UP_ROUNDS):
-            self.run_cell(WARM_UP_CELL)
-            self.transform_cell("pass")
-            self.display_formatter.format([1.5, {"a": None}])  # type: ignore[union-attr]
-            call_each({"half": lambda x: (x / 2, x.sum())}, "half", [[np.ones(2)]])
-
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """IPython compiles each cell once more to find this out."""
         may_wait = "await" in raw_cell or "async" in raw_cell
@@ -106,13 +98,30 @@ class Shell(InteractiveShell):
 
 
 class FastRunner:
-    def __init__(self, shell: Shell) -> None:
-        self.shell = shell
+    """It takes over this process's streams. A fork server makes one for all its children."""
+
+    def __init__(self) -> None:
+        self.shell = shell = Shell.create()
         sys.stdout, sys.stderr = Stream(shell, "stdout"), Stream(shell, "stderr")
         self.observer = Observer(shell)
-        shell.db.root = Path.home() / ".store"  # where `%store` and `%cd` keep things
+        places = [place for place, path in enumerate(sys.path) if path.endswith("-packages")]
+        self.after_standard_library = min(places, default=len(sys.path))
+
+    def warm_up(self) -> None:
+        """Python speeds up code that has run often."""
+        for _ in range(WARM_UP_ROUNDS):
+            self.shell.run_cell(WARM_UP_CELL)
+            self.shell.transform_cell("pass")
+            self.shell.display_formatter.format([1.5, {"a": None}])  # type: ignore[union-attr]
+            outcomes(call_each, {"half": lambda x: (x / 2, x.sum())}, "half", [[np.ones(2)]])
+
+    def started(self) -> "FastRunner":
+        """Make it ready for the notebook whose home and working folder this process now has."""
+        self.shell.db.root = Path(os.environ["HOME"], ".store")  # for `%store` and `%cd`
         fix_randomness()
-        _import_from_working_folder()
+        sys.path.insert(self.after_standard_library, "")  # as in a kernel
+        _forget_shadowed_modules()
+        return self
 
     def cell(self, source: str, given: bool) -> dict[str, Any]:
         """Run a cell of the teacher's (`given`) or the student's."""
@@ -128,10 +137,8 @@ class FastRunner:
         raise reason
 
 
-def _import_from_working_folder() -> None:
-    """As in a kernel, its modules come after the standard library's and before any other."""
-    places = [place for place, path in enumerate(sys.path) if path.endswith("-packages")]
-    sys.path.insert(min(places, default=len(sys.path)), "")
+def _forget_shadowed_modules() -> None:
+    """Those of the working folder come before any library's, even one that is loaded."""
     local = {
         entry.name.removesuffix(".py")
         for entry in os.scandir()

@@ -10,7 +10,7 @@ from typing import IO, Any
 from grader.check.cases import draw
 from grader.run import channel
 from grader.run.kernel import Kernel, KernelRunner
-from grader.run.shell import FastRunner, Shell
+from grader.run.shell import FastRunner
 
 
 class TimeLimit(KeyboardInterrupt):
@@ -20,15 +20,15 @@ class TimeLimit(KeyboardInterrupt):
 class Steps:
     """The requests that the judge can make. `begin` comes first."""
 
-    def __init__(self, shell: Shell) -> None:
-        self.shell = shell
+    def __init__(self, fast: FastRunner) -> None:
+        self.fast = fast
         self.runner: FastRunner | KernelRunner | None = None
         self.seconds: float | None = None  # the limit of the step that is running
 
     def begin(self, kernel: Kernel | None, support: str) -> str:
         """Returns what went wrong, if anything."""
         try:
-            self.runner = KernelRunner(kernel, support) if kernel else FastRunner(self.shell)
+            self.runner = KernelRunner(kernel, support) if kernel else self.fast.started()
         except Exception as error:
             return f"the runner did not start: {type(error).__name__}: {error}"
         return ""
@@ -56,8 +56,8 @@ class Steps:
             self.runner.interrupt(TimeLimit(reason))
 
 
-def serve(shell: Shell, reader: IO[bytes], writer: IO[bytes]) -> None:
-    pid, steps = os.getpid(), Steps(shell)
+def serve(fast: FastRunner, reader: IO[bytes], writer: IO[bytes]) -> None:
+    pid, steps = os.getpid(), Steps(fast)
     while True:
         # Pickle is safe in this direction only. Replies are JSON.
         reply = steps.take(*pickle.loads(channel.receive(reader)))
@@ -76,4 +76,4 @@ def silence_standard_streams() -> None:
 if __name__ == "__main__":
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     silence_standard_streams()
-    serve(Shell.create(), *pipes)
+    serve(FastRunner(), *pipes)
