@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -60,14 +61,13 @@ def compare(label: str, make: Callable[[Path, int], list[str]], size: int, *othe
     return seconds["nbgrader"] / size
 
 
-def compare_large(size: int, stock_each: float) -> None:
-    """nbgrader would take most of an hour, so its time is scaled up from the smaller class."""
+def time_alone(size: int) -> float:
+    """The seconds for a class on which nbgrader would take most of an hour."""
     with tempfile.TemporaryDirectory() as folder:
         core_class(Path(folder), size)
         seconds, _ = timed(lambda: command("shiftlab", "grade", folder))
-    print(
-        f"course, {size} submissions: {seconds:.1f} s, {size * stock_each / seconds:.0f}× nbgrader"
-    )
+    print(f"course, {size} submissions: shiftlab {seconds:.1f} s", flush=True)
+    return seconds
 
 
 def floor(size: int) -> float:
@@ -91,8 +91,11 @@ if __name__ == "__main__":
     size = int(sys.argv[1]) if sys.argv[1:] else 100
     os.environ["PATH"] = f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"
     os.environ["OMP_NUM_THREADS"] = "1"  # stock is faster so, above all two at once
+    # A shared machine's speed drifts, so the large class is timed on both sides of nbgrader's run.
+    large = [time_alone(10 * size) for _ in range(2)]
     each = compare("course", core_class, size, "shiftlab --demos", "two nbgraders")
-    compare_large(10 * size, each)
+    large += [time_alone(10 * size) for _ in range(2)]
+    print(f"course, {10 * size} submissions: {10 * size * each / median(large):.0f}× nbgrader")
     with threadpool_limits(1):
         print(f"course: the students' own computation takes {floor(size):.2f} s on one core")
     compare("ordinary", ordinary_class, size, "two nbgraders")

@@ -1,6 +1,7 @@
 """Grade what is new or changed in a course's `submitted/` folder, and record the results."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field, replace
@@ -147,7 +148,7 @@ class Grading:
             if not name:
                 self.book.forget_record(student, name)
             elif not record.is_removed:
-                changes.expect(self.book, student, name, Why.REMOVED)
+                changes.expect(self.book, [student], name, Why.REMOVED)
                 writing.withdraw(self.book, self._batch(name).triage.layout, student, name, record)
                 if not record.by_nbgrader:
                     self.office.clear_files(student, name)
@@ -252,11 +253,14 @@ class Grading:
         )
 
     def _save(self) -> None:
+        by_reason = defaultdict(list)
         for work, result, old, new in self.unsaved:
-            owner, batch = (work.student.id, work.assignment), self.batches.get(work.assignment)
-            if why := self.reasons.pop(owner, None):
-                changes.expect(self.book, *owner, why)
+            batch = self.batches.get(work.assignment)
             writing.write(self.book, batch.layout if batch else None, work, result, old, new)
+            if why := self.reasons.pop((work.student.id, work.assignment), None):
+                by_reason[work.assignment, why].append(work.student.id)
+        for (name, why), students in by_reason.items():
+            changes.expect(self.book, students, name, why)
         self.book.commit()
         self.unsaved, self.saved = [], time.monotonic()
 

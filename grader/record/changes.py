@@ -1,6 +1,6 @@
 """Which scores have changed since they were last reported, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,10 +29,10 @@ def has_unreported(book: Book) -> bool:
     return bool(set(map(tuple, owners)) - reported)
 
 
-def expect(book: Book, student: str, assignment: str, why: Why) -> None:
-    """Note why this work's score may change. It is listed even if the run is cut short."""
+def expect(book: Book, students: Collection[str], assignment: str, why: Why) -> None:
+    """Note why the scores of their work may change. It is listed even if the run is cut short."""
     table = tables.published
-    theirs = table.update().where((table.c.student == student) | (table.c.filed_as == student))
+    theirs = table.update().where(table.c.student.in_(students) | table.c.filed_as.in_(students))
     book.execute(theirs.filter_by(assignment=assignment).values(why=why.name))
 
 
@@ -49,7 +49,7 @@ def follow(book: Book, old: str, new: str, assignment: str, listed: bool) -> Non
         for id in (new,) if listed else (new, old):
             book.execute(tables.published.delete().filter_by(student=id, assignment=assignment))
         book.execute(tables.published.insert(), row._asdict() | {"student": new})
-        expect(book, old, assignment, Why.MOVED)
+        expect(book, [old], assignment, Why.MOVED)
 
 
 def publish(book: Book, standing: Standing) -> list[Change]:

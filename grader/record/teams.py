@@ -1,6 +1,6 @@
 """Team work: one upload, and the same result for every member."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,6 +10,7 @@ from grader.model import Row, Status, Student, status_of
 from grader.sheets.matching import words
 
 MAX_TEAM = 12  # a larger group may be a class or a lab section
+NEARLY_ALL = 0.8  # of the teams
 ABOUT_UPLOADER = (Kind.NOT_ON_ROSTER, Kind.SAME_NUMBER)  # which do not concern the members
 
 
@@ -28,7 +29,7 @@ class Group:
     members: list[Row] = field(default_factory=list)
     uploads: list[Row] = field(default_factory=list)
     own_folders: int = 0  # Moodle files a team's work under the group's name, which can change
-    worked_alone: bool = False  # Moodle has filed work under a member's name, so it is no team's
+    in_own_name: bool = False  # Moodle has filed work under a member's name, as for individual work
 
     @property
     def works(self) -> list[str]:
@@ -56,9 +57,11 @@ def shared_out(rows: Iterable[Row], evidence: Evidence) -> list[Row]:
     groups = _groups(rows, evidence)
     votes = [group.has_one_work for group in groups.values() if group.may_be_team]
     in_teams = 2 * sum(votes) >= len(votes)
+    one_for_all = _one_member_uploads(list(groups.values()), evidence)
     changed: dict[str, Row | None] = {}
     for name, group in groups.items():
-        is_team = group.own_folders or (in_teams and group.may_be_team and not group.worked_alone)
+        is_alone = group.in_own_name and not one_for_all
+        is_team = group.own_folders or (in_teams and group.may_be_team and not is_alone)
         choice = evidence.chosen.get(name)
         counted = [row for row in group.uploads if choice == [row.filed_as, group.works]]
         if counted or (is_team and group.has_one_work):
@@ -78,6 +81,14 @@ def shared_out(rows: Iterable[Row], evidence: Evidence) -> list[Row]:
     return [new for row in rows if (new := changed.get(row.student.id, row))]
 
 
+def _one_member_uploads(groups: list[Group], evidence: Evidence) -> bool:
+    """Whether Moodle knows no teams, and yet nearly all have handed in, each exactly one work."""
+    sizes = Counter(evidence.group_of.values()).values()
+    least = max(2, NEARLY_ALL * sum(1 < size <= MAX_TEAM for size in sizes))
+    teams = [group for group in groups if group.may_be_team]
+    return len(teams) >= least and all(t.has_one_work and not t.own_folders for t in teams)
+
+
 def teammates(sender: Student, group_of: dict[str, str]) -> list[str]:
     """Those whose work an upload may be, whether it bears a member's name or a group's."""
     own = words(group_of.get(sender.id) or sender.name or sender.id)
@@ -94,7 +105,7 @@ def _groups(rows: list[Row], evidence: Evidence) -> dict[str, Group]:
         if name := evidence.group_of.get(row.listed_as or row.student.id):
             groups[name].members.append(row)
             groups[name].uploads += [row] if row.filed_as else []
-            groups[name].worked_alone |= row.filed_as in personal
+            groups[name].in_own_name |= row.filed_as in personal
         elif row.filed_as and not row.listed_as:
             folders.append(row)
     by_words = {words(name): name for name in groups}

@@ -1,18 +1,13 @@
 """Messages between the judge and a student's process: a length, then that many bytes."""
 
-import base64
 import copy
 import functools
-import io
 import os
 import pickle
 import socket
 from typing import IO, Any
 
-import numpy as np
-
 MAX_MESSAGE = 32 * 2**20
-COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (dict, list, set, tuple)}
 
 
 def streams(line: socket.socket) -> tuple[IO[bytes], IO[bytes]]:
@@ -63,24 +58,3 @@ class _ByIdentity:
 def _call_request(seconds: float, name: str, same: _ByIdentity) -> bytes:
     """No two calls share an object, so an answer that changes its arguments spoils no other."""
     return request(seconds, "call", name, list(map(copy.deepcopy, same.inputs)))
-
-
-def packed(value: Any) -> Any:
-    """Inputs as JSON, with the types of their arrays and collections kept."""
-    if isinstance(value, np.ndarray | np.generic):
-        file = io.BytesIO()
-        np.save(file, value, allow_pickle=False)
-        return ["array", base64.b64encode(file.getvalue()).decode()]
-    if type(value) in COLLECTIONS.values():
-        items = value.items() if isinstance(value, dict) else value
-        return [type(value).__name__, list(map(packed, items))]
-    return value
-
-
-def unpacked(data: Any) -> Any:
-    if not isinstance(data, list):
-        return data
-    kind, content = data
-    if kind == "array":
-        return np.load(io.BytesIO(base64.b64decode(content)), allow_pickle=False)[()]
-    return COLLECTIONS[kind](map(unpacked, content))

@@ -12,7 +12,7 @@ from typing import Any
 from grader.check.call import Outcome
 from grader.findings import Finding, Kind
 from grader.limits import Limits, Sandbox
-from grader.run import channel, replies, scratch
+from grader.run import channel, packing, replies, scratch
 from grader.run.kernel import Kernel
 from grader.run.launch import Child, Order, launcher
 from grader.run.watch import Step, Watch
@@ -96,7 +96,7 @@ class Session(contextlib.ExitStack):
             reply = {"error": "it was stopped"}
         if "error" in reply:
             raise ValueError(f"a generator failed: {reply['error']}")
-        return dict(channel.unpacked(reply["inputs"]))
+        return dict(packing.unpacked(reply["inputs"]))
 
     def rewind(self, cells: int) -> None:
         """Go on in a new process, in which only the first so many cells have run."""

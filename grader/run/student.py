@@ -8,7 +8,7 @@ import sys
 from typing import IO, Any
 
 from grader.check.cases import draw
-from grader.run import channel
+from grader.run import channel, packing
 from grader.run.kernel import Kernel, KernelRunner
 from grader.run.shell import FastRunner
 
@@ -36,7 +36,7 @@ class Steps:
     def draw(self, source: str, seed: int) -> Any:
         """A case's inputs, from its generator."""
         try:
-            return {"inputs": channel.packed(draw(source, seed))}
+            return {"inputs": packing.packed(draw(source, seed))}
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"}
 

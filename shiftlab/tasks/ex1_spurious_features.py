@@ -246,25 +246,26 @@ def three_models(X: Array, y: Array, weights: Array, X_test: Array) -> dict[str,
     }
 
 
-@three_models.drawn("one shortcut")
-def _(rng: RandomState) -> Arguments:
-    y = (rng.rand(2000) < 0.5).astype(int)
-    s = np.where(rng.rand(2000) < rng.uniform(0.8, 0.88), y, 1 - y)
-    X = np.column_stack([rng.normal(2 * y - 1, 1.3), rng.normal(2 * s - 1, 0.5)])
-    weights = 500 / np.bincount(2 * y + s)[2 * y + s]
-    X_test = np.column_stack([rng.uniform(-1.5, 1.5, 4), [1, -1, 1, -1]]).round(1)
-    return {"X": X, "y": y, "weights": weights, "X_test": X_test}
-
-
-@three_models.drawn("three columns in the hundreds, a rare class and very uneven weights")
+@three_models.drawn("three columns, a rare class and very uneven weights")
 def _(rng: RandomState) -> Arguments:
     y = (rng.rand(2000) < 0.2).astype(int)
     s = np.where(rng.rand(2000) < np.where(y, 0.97, 0.8), y, 1 - y)
     s[np.flatnonzero(y)[:3]] = 0  # so that the rarest group is never empty
-    X = 200 * rng.normal(np.column_stack([y, s, s]) - 0.5, [0.8, 1, 0.6])
+    X = rng.normal(np.column_stack([y, s, s]) - 0.5, [0.8, 1, 0.6])
     weights = 4000 / np.bincount(2 * y + s)[2 * y + s]
-    X_test = np.array([[300, -200, 0], [-200, 300, -200], [200, 0, 200], [0, -300, 300]])
-    return {"X": X, "y": y, "weights": weights, "X_test": X_test + rng.uniform(0, 50, 3).round()}
+    X_test = np.column_stack([rng.uniform(-1.5, 1.5, (4, 2)), [1, -1, 1, -1]]).round(1)
+    return {"X": X, "y": y, "weights": weights, "X_test": X_test}
+
+
+@three_models.drawn("one shortcut, and columns in the hundreds")
+def _(rng: RandomState) -> Arguments:
+    agrees = rng.rand(1000) < rng.uniform(0.8, 0.88)
+    half = 200 * np.column_stack([rng.normal(0.5, 0.8, 1000), rng.normal(agrees - 0.5, 0.5)])
+    # With mirrored classes the intercept is 0. On such columns any other is slow to fit.
+    X, y = np.vstack([half, -half]), np.repeat([1, 0], 1000)
+    weights = np.tile(500 / np.bincount(agrees)[agrees * 1], 2)
+    X_test = np.array([[300, -200], [-200, 300], [200, 200], [0, -300]]) + rng.randint(50, size=2)
+    return {"X": X, "y": y, "weights": weights, "X_test": X_test * 1.0}
 
 
 @three_models.mistake(

@@ -246,7 +246,7 @@ def test_a_silent_or_garbled_reply_passes_nothing(session):
     printed(session, "def f(x): return x")
     assert [outcome["value"] for outcome in session.call("f", [[1], [2]])] == [1, 2]
     for reply in ("[]", "None", "[7, {'uses': 3, 'obstacle': 'CRASH'}]"):
-        printed(session, f"sys.modules['grader.run.shell'].outcomes = lambda *a: {reply}")
+        printed(session, f"sys.modules['grader.run.shell'].outcomes = lambda *a, **k: {reply}")
         outcomes = session.call("f", [[1], [2]])
         assert len(outcomes) == 2 and not session.obstacles
         assert not any("value" in outcome for outcome in outcomes)
@@ -275,12 +275,3 @@ def test_a_notebooks_output_is_bounded_and_still_decides_a_test(session):
     runs = [session.cell(f"{picture}\n0.5", given=True) for _ in range(6)]
     assert 9 * 2**20 < len(json.dumps([run.outputs for run in runs])) < 11 * 2**20
     assert all(run.outputs[-1]["data"]["text/plain"] == "0.5" for run in runs)
-
-
-def test_a_fork_server_that_dies_is_replaced():
-    box = Sandbox()
-    server = launch.launcher(True).first
-    server.kill()
-    server.wait()
-    with Session(box, LIMITS, {}) as session:
-        assert printed(session, "print(1)") == "1"

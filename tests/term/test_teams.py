@@ -232,6 +232,14 @@ def test_a_moodle_folder_under_a_members_name_is_not_shared_unasked(tmp_path, co
     assert results(course)["bob"] == ("4", "graded")  # they are now known to be a team
 
 
+@pytest.mark.parametrize("others, bobs", [([], ("10", "graded")), (["Di Wu"], ("", "review"))])
+def test_unless_one_member_of_every_team_has_uploaded(tmp_path, course, blank, others, bobs):
+    senders = enumerate(["Ann Lee", "Cy Diaz", *others], 1)
+    files = download(tmp_path, {moodle(name, n): work(blank, why=name) for n, name in senders})
+    grade(course, files, "--roster", saved(tmp_path, ROSTER))
+    assert results(course)["bob"] == bobs
+
+
 def test_a_groups_own_page_goes_when_its_members_are_known(tmp_path, course, blank):
     grade(course, download(tmp_path, {moodle("Team A", 11): work(blank)}))
     grade(course, "--roster", saved(tmp_path, ROSTER))
