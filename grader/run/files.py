@@ -68,7 +68,7 @@ class View:
         trees = library_trees(sys.prefix, sys.base_prefix, "/", "/usr", "/usr/local")
         trees += map(Path, readable)
         roots = [*trees, *libraries, *map(Path, (*SYSTEM, *sandbox.shared_paths))]
-        resolved = {root.resolve() for root in roots if root.exists()}
+        self.roots = {root.resolve() for root in roots if root.exists()}
         hidden = {Path(path).resolve() for path in sandbox.hidden_paths}
         for package in sandbox.hidden_packages:
             spec = importlib.util.find_spec(package)
@@ -76,9 +76,9 @@ class View:
             copies += map(Path, spec and spec.submodule_search_locations or ())
             hidden |= {copy.resolve() for copy in copies}
         seen: set[Path] = set()
-        rules = [rule for root in resolved for rule in _around(root, hidden, seen)]
+        rules = [rule for root in self.roots for rule in _around(root, hidden, seen)]
         rules += [(folder, LIST) for folder in libraries if folder.exists()]  # for `import`
-        wide = {_widened(root, area.resolve(), Path("/proc")) for root in resolved}
+        wide = {_widened(root, area.resolve(), Path("/proc")) for root in self.roots}
         self.inner = [(str(root), READ) for root in (*wide, "/proc/self")]
         self.outer = self._ruleset([*rules, (Path("/proc"), READ), (area, EVERYTHING)])
 

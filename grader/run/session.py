@@ -19,7 +19,7 @@ from grader.run.watch import Step, Watch
 
 MAX_OUTPUT = 10 * 2**20  # characters kept from a whole notebook
 START_UP = 60.0  # seconds for a runner to start
-QUICK = 0.02  # seconds, in which a step cannot have filled the disk
+QUICK = 0.005  # seconds, in which a step cannot have filled the disk
 BUSY = 1.25  # the machine is busy if a step takes this many times the time charged to it
 DEATHS = {
     Kind.TIME_LIMIT: "ran past the time limit",
