@@ -101,12 +101,10 @@ class View:
 
 def _widened(path: Path, *narrowed: Path) -> Path:
     """The largest tree around the path that holds none of these. Fewer rules are sooner made."""
-    fitting = (
-        p
-        for p in reversed(path.parents)
-        if not any(n.is_relative_to(p) or p.is_relative_to(n) for n in narrowed)
-    )
-    return next(fitting, path)
+    for tree in reversed(path.parents):
+        if not any(other.is_relative_to(tree) or tree.is_relative_to(other) for other in narrowed):
+            return tree
+    return path
 
 
 def _around(path: Path, hidden: set[Path], seen: set[Path]) -> Iterator[tuple[Path, int]]:

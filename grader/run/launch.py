@@ -142,7 +142,9 @@ class Fresh:
             process.stdout.close()
 
 
-class Server(NamedTuple):
+class ServerLink(NamedTuple):
+    """This process's way to a fork server, and the libraries that the server has."""
+
     control: socket.socket
     libraries: frozenset[str]
 
@@ -165,7 +167,7 @@ class Forked:
         site.mkdir()
         shutil.copyfile(PACKAGE / "run" / "semaphores.py", site / "sitecustomize.py")
         control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self.servers = [Server(control, frozenset({"numpy"}))]
+        self.servers = [ServerLink(control, frozenset({"numpy"}))]
         self.used = False
         arguments = [str(theirs.fileno()), str(files.version()), self.area]
         with theirs:
@@ -205,7 +207,7 @@ class Forked:
                     control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
                     with theirs:
                         last.ask({"preload": name}, theirs)
-                    self.servers.append(Server(control, last.libraries | {name}))
+                    self.servers.append(ServerLink(control, last.libraries | {name}))
 
     @contextlib.contextmanager
     def start(self, order: Order) -> Iterator[Child]:

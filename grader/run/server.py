@@ -94,9 +94,8 @@ class Server:
         """Point whatever libraries write to at the scratch folder."""
         os.chdir(work)
         fonts = f"{scratch}/.fonts"
-        if (
-            "matplotlib" not in sys.modules or "jupyter_client" in sys.modules
-        ):  # it may be loaded anew
+        may_load_matplotlib = "matplotlib" not in sys.modules or "jupyter_client" in sys.modules
+        if may_load_matplotlib:
             os.mkdir(fonts)
             for path in self.font_lists:
                 os.symlink(path, f"{fonts}/{os.path.basename(path)}")
@@ -149,6 +148,7 @@ def main(descriptor: str, landlock: str, area: str) -> None:
     try:
         server.serve()
     finally:
+        sys.stderr = sys.__stderr__  # which the fast runner has taken over
         server.control.close()
         server.wind_up()
         if os.getpid() == first:

@@ -104,8 +104,6 @@ class FastRunner:
         self.shell = shell = Shell.create()
         sys.stdout, sys.stderr = Stream(shell, "stdout"), Stream(shell, "stderr")
         self.observer = Observer(shell)
-        places = [place for place, path in enumerate(sys.path) if path.endswith("-packages")]
-        self.after_standard_library = min(places, default=len(sys.path))
 
     def warm_up(self) -> None:
         """Python speeds up code that has run often."""
@@ -119,8 +117,7 @@ class FastRunner:
         """Make it ready for the notebook whose home and working folder this process now has."""
         self.shell.db.root = Path(os.environ["HOME"], ".store")  # for `%store` and `%cd`
         fix_randomness()
-        sys.path.insert(self.after_standard_library, "")  # as in a kernel
-        _forget_shadowed_modules()
+        _import_from_working_folder()
         return self
 
     def cell(self, source: str, given: bool) -> dict[str, Any]:
@@ -137,8 +134,10 @@ class FastRunner:
         raise reason
 
 
-def _forget_shadowed_modules() -> None:
-    """Those of the working folder come before any library's, even one that is loaded."""
+def _import_from_working_folder() -> None:
+    """As in a kernel, its modules come after the standard library's and before any other."""
+    places = [place for place, path in enumerate(sys.path) if path.endswith("-packages")]
+    sys.path.insert(min(places, default=len(sys.path)), "")
     local = {
         entry.name.removesuffix(".py")
         for entry in os.scandir()

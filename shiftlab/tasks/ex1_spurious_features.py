@@ -252,7 +252,7 @@ def _(rng: RandomState) -> Arguments:
     s = np.where(rng.rand(2000) < np.where(y, 0.97, 0.8), y, 1 - y)
     s[np.flatnonzero(y)[:3]] = 0  # so that the rarest group is never empty
     X = rng.normal(np.column_stack([y, s, s]) - 0.5, [0.8, 1, 0.6])
-    weights = 4000 / np.bincount(2 * y + s)[2 * y + s]
+    weights = 20_000 / np.bincount(2 * y + s)[2 * y + s]
     X_test = np.column_stack([rng.uniform(-1.5, 1.5, (4, 2)), [1, -1, 1, -1]]).round(1)
     return {"X": X, "y": y, "weights": weights, "X_test": X_test}
 

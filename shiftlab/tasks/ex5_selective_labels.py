@@ -16,26 +16,27 @@ def repay_model(X: Array, repaid: Array, approved: Array, X_new: Array) -> Array
     return model.predict_proba(X_new)[:, 1]
 
 
-@repay_model.drawn("approval by a recorded feature")
+@repay_model.drawn("three features, few defaults, and approval by something unrecorded")
 def _(rng: RandomState) -> Arguments:
-    X = rng.normal(size=(3500, 2))
-    approved = 2 * X[:, 0] + rng.logistic(size=3500) > -1
-    would_repay = X @ rng.uniform(0.4, 1.2, 2) + rng.logistic(size=3500) > rng.uniform(-0.5, 0.5)
-    X_new = rng.uniform(-1.5, 1.5, (5, 2)).round(1)
-    repaid = np.where(approved, would_repay, np.nan)
-    return {"X": X, "repaid": repaid, "approved": approved, "X_new": X_new}
-
-
-@repay_model.drawn("three features in the hundreds, few defaults and an unrecorded reason")
-def _(rng: RandomState) -> Arguments:
-    X, hidden = rng.normal(size=(3500, 3)) * [400, 200, 300], rng.normal(size=3500)
-    approved = X[:, 0] / 400 + hidden > -0.5
-    merit = X @ [0.002, -0.004, 0.002] + hidden
+    X, hidden = rng.normal(size=(3500, 3)), rng.normal(size=3500)
+    approved = X[:, 0] + hidden > -0.5
+    merit = X @ [0.8, -0.8, 0.6] + hidden
     would_repay = merit + rng.logistic(size=3500) > rng.uniform(-2.5, -2)
-    X_new = np.array([[-900, 300, 0], [300, 600, -400], [-600, -100, 500], [0, 0, 0]])
-    X_new = X_new + rng.uniform(0, 50, 3).round()
+    X_new = np.array([[-2, 1.5, 0], [1, 3, -1], [-1.5, -0.5, 2], [0, 0, 0]])
+    X_new = X_new + rng.uniform(0, 0.3, 3).round(1)
     repaid = np.where(approved, would_repay, np.nan)
     return {"X": X, "repaid": repaid, "approved": approved, "X_new": X_new}
+
+
+@repay_model.drawn("features in the hundreds")
+def _(rng: RandomState) -> Arguments:
+    X = rng.normal(size=(1500, 2)) * [400, 200]
+    would_repay = X @ [0.002, -0.004] + rng.logistic(size=1500) > 0
+    repaid = np.where(rng.rand(1500) < 0.75, would_repay, np.nan)
+    # With mirrored rows the intercept is 0. On such columns any other is slow to fit.
+    X, repaid = np.vstack([X, -X]), np.append(repaid, 1 - repaid)
+    X_new = np.array([[-900, 300], [300, 600], [-600, -100], [600, 0]]) + rng.randint(50, size=2)
+    return {"X": X, "repaid": repaid, "approved": ~np.isnan(repaid), "X_new": X_new * 1.0}
 
 
 @repay_model.mistake(
@@ -158,12 +159,12 @@ def reweighted_repay_model(
     return model.predict_proba(X_new)[:, 1]
 
 
-@reweighted_repay_model.drawn("a cut-off with a few random approvals")
+@reweighted_repay_model.drawn("many approvals above a cut-off and few below, and few defaults")
 def _(rng: RandomState) -> Arguments:
-    X, hidden = rng.normal(size=(4000, 2)), rng.normal(size=4000)
-    prob = np.where(X[:, 0] + 2 * hidden > -0.2, 1, rng.uniform(0.05, 0.08))
-    approved = rng.rand(4000) < prob
-    would_repay = X @ rng.uniform(0.5, 1, 2) + 1.5 * hidden + rng.logistic(size=4000) > 0
+    X, hidden = rng.normal(size=(7000, 2)), rng.normal(size=7000)
+    prob = np.where(X[:, 0] + 2 * hidden > -0.2, 0.55, rng.uniform(0.05, 0.08))
+    approved = rng.rand(7000) < prob
+    would_repay = X @ rng.uniform(0.5, 1, 2) + 1.5 * hidden + rng.logistic(size=7000) > -1
     X_new = np.array([[-1, -1], [1, -1], [0, 0], [1, 1]]) + rng.uniform(-0.4, 0.4, (4, 2)).round(1)
     repaid = np.where(approved, would_repay, np.nan)
     return {"X": X, "repaid": repaid, "approved": approved, "approval_prob": prob, "X_new": X_new}
@@ -171,13 +172,15 @@ def _(rng: RandomState) -> Arguments:
 
 @reweighted_repay_model.drawn("three features in the hundreds, and probabilities of any size")
 def _(rng: RandomState) -> Arguments:
-    X, hidden = rng.normal(size=(20_000, 3)) * [400, 200, 300], rng.normal(size=20_000)
-    prob = 0.0005 + 0.9995 / (1 + np.exp(6 - 5 * hidden))
-    approved = rng.rand(20_000) < prob
-    would_repay = X @ [0.002, -0.003, 0.002] + 2 * hidden + rng.logistic(size=20_000) > 0
-    X_new = np.array([[-400, 0, 0], [600, 0, -300], [0, 400, 400], [0, -200, 0]])
-    X_new = X_new + rng.uniform(0, 50, 3).round()
+    X, hidden = rng.normal(size=(3000, 3)) * [400, 200, 300], rng.normal(size=3000)
+    prob = 0.0005 + 0.9995 / (1 + np.exp(1 - 5 * hidden))
+    approved = (rng.rand(3000) < prob) | (prob == prob.min())  # the least likely one was lucky
+    would_repay = X @ [0.002, -0.003, 0.002] + 2 * hidden + rng.logistic(size=3000) > 0
     repaid = np.where(approved, would_repay, np.nan)
+    # With mirrored rows the intercept is 0. On such columns any other is slow to fit.
+    X, repaid, prob = np.vstack([X, -X]), np.append(repaid, 1 - repaid), np.tile(prob, 2)
+    X_new = np.array([[-400, 0, 0], [600, 0, -300], [0, 400, 400], [0, -200, 0]])
+    X_new, approved = X_new + rng.uniform(0, 50, 3).round(), np.tile(approved, 2)
     return {"X": X, "repaid": repaid, "approved": approved, "approval_prob": prob, "X_new": X_new}
 
 
