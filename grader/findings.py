@@ -46,6 +46,7 @@ class Kind(enum.Enum):
     NOTEBOOK_ABSENT = enum.auto(), Weight.NOTE
     LEFT_OUT = enum.auto(), Weight.NOTE
     FILE_CAME_LATER = enum.auto(), Weight.NOTE
+    FILE_OF_OTHER_ATTEMPT = enum.auto(), Weight.DOUBT
     CHANGED_BY_HAND = enum.auto(), Weight.NOTE
     NOTHING_HANDED_IN = enum.auto(), Weight.NOTE
     REMOVED = enum.auto(), Weight.NOTE

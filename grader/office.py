@@ -119,7 +119,7 @@ class Office:
         self.book.commit()
         if not self.is_rehearsal:
             feedback = {name: self.feedback[name] for name in current}
-            feedback_folder.update(self.course.feedback, feedback, rows)
+            feedback_folder.update(self.course.feedback, feedback, rows, self.book)
             overview.write_grades(self.course, rows)
             history = changes.history(self.book)
             overview.write_report(self.course, self.assignments, rows, history, problems or {})

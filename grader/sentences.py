@@ -48,6 +48,9 @@ WORDINGS = {
     Kind.LEFT_OUT: Wording(
         "left out {path}, which {cause}", "Your file {path} was not used, as it {cause}."
     ),
+    Kind.FILE_OF_OTHER_ATTEMPT: Wording(
+        "a copy of {path} came with another attempt, in no known order"
+    ),
     Kind.FILE_CAME_LATER: Wording(
         "left out {path}, which came after the attempt that counts",
         "Your file {path} was not used, as it came after the attempt that counts.",

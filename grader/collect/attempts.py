@@ -230,6 +230,7 @@ def _add_other(other: Other, work: Work) -> None:
     upload, counted = other.upload, work.counted
     use = f"run {upload.name}" if is_notebook(upload.path) else upload.name  # as in `%run`
     is_used = any(use.encode() in (notebook.data or b"") for notebook in counted)
+    may_matter = is_used or upload.name.endswith(".py")
     if other.broken:
         finding = Kind.BAD_FILE.of(path=upload.path, cause=other.cause)
         superseded = all(_follows(notebook, upload) for notebook in counted)
@@ -237,11 +238,12 @@ def _add_other(other: Other, work: Work) -> None:
     elif other.cause and not is_used:
         work.findings.append(Kind.LEFT_OUT.of(path=upload.path, cause=other.cause))
     elif upload.time and work.time and upload.time > work.time:  # it would escape a late penalty
-        may_matter = is_used or upload.name.endswith(".py")
         finding = Kind.FILE_CAME_LATER.of(path=upload.path)
         work.findings.append(finding.weighing(Weight.DOUBT) if may_matter else finding)
     elif (path := _beside(upload, counted)) and path != TIMESTAMP:
         work.files[path] = upload.data or b""
+        if may_matter and all(upload.unclear_time != each.unclear_time for each in counted):
+            work.findings.append(Kind.FILE_OF_OTHER_ATTEMPT.of(path=path))
 
 
 def _beside(upload: Upload, notebooks: list[Upload]) -> str | None:

@@ -20,7 +20,6 @@ from grader.notebook import Cell, is_locked, is_skipped, is_test, role
 from grader.repair.align import defined, text
 from grader.repair.code import statements
 from grader.repair.draft import Draft, Part
-from grader.run import warm
 from grader.run.replies import CellRun
 from grader.run.session import OutOfTime, Session
 
@@ -84,7 +83,7 @@ class Scoring:
         steps = {part: self._code(part) for part in self.draft.parts if part.code}
         has_demos = any(code and is_demo(self.draft.original(p)) for p, code in steps.items())
         steps = dict(zip(steps, plan.without_idle_check(list(steps.values())), strict=True))
-        self.session.expect(warm.wanted(steps.values(), has_demos))
+        self.session.expect(steps.values(), has_demos)
         tests = self.tests
         at_check = {}
         for part, code in steps.items():

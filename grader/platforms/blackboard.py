@@ -1,6 +1,8 @@
 """Blackboard: the names in its downloads, and grades for its Grade Center."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
@@ -45,19 +47,39 @@ def accounts(
     readings = {head: _user_names(head) for head in receipts if head not in users}
     sure = {head.removesuffix(user.key) for head, user in users.items()}
     sure |= {head.removesuffix(names[0]) for head, names in readings.items() if len(names) == 1}
-    by_roster = {head.removesuffix(n) for head in readings for n in readings[head] if n in listed}
-    by_course = {f"{name}_" for name in assignments}
+    likely = _likely_titles(readings, {f"{name}_" for name in assignments}, listed)
     for head, names in readings.items():
         # Of the titles that are only likely, the shortest cuts nothing from a user name.
-        likely = [*filter(head.startswith, by_roster), _longest_start(head, by_course)]
-        title = _longest_start(head, sure) or min(filter(None, likely), key=len, default="")
+        shortest = min(filter(head.startswith, likely), key=len, default="")
+        title = _longest_start(head, sure) or shortest
         if not title:
             raise InputError(
                 f"in {head!r}, the user name could be any of {listing(names)}. Keep the .txt "
-                "receipts in Blackboard's download, or give the Grade Center's sheet as --roster"
+                "receipts in Blackboard's download"
+                + ("" if listed else ", or give the Grade Center's sheet as --roster")
             )
         users[head] = Account("blackboard", head.removeprefix(title))
     return users
+
+
+def _likely_titles(
+    readings: Mapping[str, list[str]], names: set[str], listed: Collection[str]
+) -> set[str]:
+    """Those that more than one thing points to. `names` are the course's, as titles."""
+    votes = Counter(
+        head.removesuffix(user)
+        for head, users in readings.items()
+        for user in users
+        if user in listed
+    )
+    uncut = {head.removesuffix(users[0]) for head, users in readings.items()}
+    likely = {title for title, count in votes.items() if count > 1 or title in names | uncut}
+    for title in {_longest_start(head, names) for head in readings} - {""}:
+        # What all user names would start with may as well be the end of the title.
+        rests = [head.removeprefix(title) for head in readings if head.startswith(title)]
+        if "_" not in os.path.commonprefix(rests):
+            likely.add(title)
+    return likely
 
 
 def _user_names(head: str) -> list[str]:

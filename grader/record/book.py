@@ -1,6 +1,7 @@
 """The gradebook, with what is added to it: records, the roster and memos."""
 
 import enum
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -118,6 +119,14 @@ class Book:
         """Those that were graded, and have since been removed from nbgrader's list."""
         graded = set(self.execute(select(tables.record.c.assignment).distinct()).scalars())
         return graded - set(self.execute(select(tables.assignment.c.name)).scalars())
+
+    def notebooks(self) -> dict[str, dict[str, str]]:
+        """Each assignment's notebooks with their ids, also those that have left the source."""
+        query = select(tables.assignment.c.name, tables.notebook.c.name, tables.notebook.c.id)
+        found = defaultdict[str, dict[str, str]](dict)
+        for name, notebook, id in self.execute(query.join_from(tables.assignment, tables.notebook)):
+            found[name][notebook] = id
+        return found
 
     def students(self) -> dict[str, Student]:
         """nbgrader's list."""

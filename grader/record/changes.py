@@ -72,7 +72,8 @@ def publish(book: Book, standing: Standing) -> list[Change]:
         elif owner in excused:
             reasons = [Why.EXCUSED]
         elif not reasons and new["filed_as"] != old.filed_as:
-            reasons = [Why.TEAM if book.groups(owner[1]) else Why.OUTSIDE]
+            was_shared = old.filed_as not in ("", old.student)
+            reasons = [Why.TEAM if was_shared or book.groups(owner[1]) else Why.OUTSIDE]
         elif not reasons and (owner not in now or new["auto_score"] != old.auto_score):
             reasons = [Why.OUTSIDE]
         if Why.SOURCE in reasons and owner in aside and _by_hand(new) != _by_hand(old._asdict()):

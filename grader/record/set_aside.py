@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from nbgrader import api
 from sqlalchemy import Select, select, union
 
 from grader.errors import InputError
@@ -12,8 +11,6 @@ from grader.record import tables
 from grader.record.book import Book, Topic
 from grader.record.layout import Layout
 from grader.release.assignment import Assignment
-
-NOTEBOOKS: Any = api.Notebook.__table__
 
 
 def key(kind: type, submitted_notebook: str, cell: str) -> str:
@@ -27,15 +24,15 @@ def by_student(book: Book, name: str, layout: Layout) -> dict[str, list[str]]:
     for stored in book.memo(Topic.REMOVED_MARKS, assignment=name) or ():
         _, notebook, cell = stored.split("/", 2)
         cells[notebook].add(cell)
-    own = select(NOTEBOOKS.c.id).filter_by(assignment_id=layout.id)
+    own = select(tables.notebook.c.id).filter_by(assignment_id=layout.id)
     gone = set(book.execute(own).scalars()) - set(layout.notebooks.values())
     marked = _marked(book, gone)
     if not (cells or marked):
         return {}
     work, submitted = tables.submitted_assignment, tables.submitted_notebook
-    query = select(submitted.c.id, work.c.student_id, NOTEBOOKS.c.name)
+    query = select(submitted.c.id, work.c.student_id, tables.notebook.c.name)
     query = query.select_from(
-        submitted.join(work).join(NOTEBOOKS, NOTEBOOKS.c.id == submitted.c.notebook_id)
+        submitted.join(work).join(tables.notebook, tables.notebook.c.id == submitted.c.notebook_id)
     )
     found = defaultdict[str, list[str]](list)
     for id, student, notebook in book.execute(query.where(work.c.assignment_id == layout.id)):
@@ -46,10 +43,7 @@ def by_student(book: Book, name: str, layout: Layout) -> dict[str, list[str]]:
 
 def refuse_renamed_notebooks(book: Book, assignments: Iterable[Assignment]) -> None:
     """Marks belong to a notebook's name, so all of them would stay behind."""
-    query = select(tables.assignment.c.name, NOTEBOOKS.c.name, NOTEBOOKS.c.id)
-    stored = defaultdict[str, dict[str, str]](dict)
-    for name, notebook, id in book.execute(query.join_from(tables.assignment, NOTEBOOKS)):
-        stored[name][notebook] = id
+    stored = book.notebooks()
     for assignment in assignments:
         ids, names = stored[assignment.name], {master.name for master in assignment.masters}
         for old in ids.keys() - names if names - ids.keys() else ():

@@ -16,6 +16,7 @@ from grader.model import Submission
 from grader.release.gradebook import PUBLISHED, RECORDS
 
 assignment: Any = api.Assignment.__table__
+notebook: Any = api.Notebook.__table__
 student: Any = api.Student.__table__
 submitted_assignment: Any = api.SubmittedAssignment.__table__
 submitted_notebook: Any = api.SubmittedNotebook.__table__

@@ -29,7 +29,8 @@ class Group:
     members: list[Row] = field(default_factory=list)
     uploads: list[Row] = field(default_factory=list)
     own_folders: int = 0  # Moodle files a team's work under the group's name, which can change
-    in_own_name: bool = False  # Moodle has filed work under a member's name, as for individual work
+    # Work that Moodle has filed under a member's name, as it does for individual work.
+    in_own_name: set[str] = field(default_factory=set)
 
     @property
     def works(self) -> list[str]:
@@ -58,9 +59,10 @@ def shared_out(rows: Iterable[Row], evidence: Evidence) -> list[Row]:
     votes = [group.has_one_work for group in groups.values() if group.may_be_team]
     in_teams = 2 * sum(votes) >= len(votes)
     one_for_all = _one_member_uploads(list(groups.values()), evidence)
+    known = evidence.shared_before if sum(votes) >= NEARLY_ALL * len(votes) else set()
     changed: dict[str, Row | None] = {}
     for name, group in groups.items():
-        is_alone = group.in_own_name and not one_for_all
+        is_alone = group.in_own_name - known and not one_for_all
         is_team = group.own_folders or (in_teams and group.may_be_team and not is_alone)
         choice = evidence.chosen.get(name)
         counted = [row for row in group.uploads if choice == [row.filed_as, group.works]]
@@ -100,12 +102,11 @@ def _groups(rows: list[Row], evidence: Evidence) -> dict[str, Group]:
     """Those that have handed anything in."""
     groups, folders = defaultdict[str, Group](Group), []
     moodle = evidence.moodle_numbers
-    personal = moodle.keys() - evidence.shared_before
     for row in rows:
         if name := evidence.group_of.get(row.listed_as or row.student.id):
             groups[name].members.append(row)
             groups[name].uploads += [row] if row.filed_as else []
-            groups[name].in_own_name |= row.filed_as in personal
+            groups[name].in_own_name |= {row.filed_as} & moodle.keys()
         elif row.filed_as and not row.listed_as:
             folders.append(row)
     by_words = {words(name): name for name in groups}

@@ -7,29 +7,34 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from grader.model import Row
-from grader.record.book import Owner
+from grader.record.book import Book, Owner
 from grader.report.feedback import EXCHANGE_FILES, STAMP_WITHIN, Feedback
 
 STAMP = re.compile(rb'data-stamp="[0-9a-f]+"')  # which only the pages written here have
 
 
-def update(root: Path, feedback: Mapping[str, Feedback], rows: Iterable[Row]) -> None:
+def update(root: Path, feedback: Mapping[str, Feedback], rows: Iterable[Row], book: Book) -> None:
     """Only the assignments in `feedback` are touched."""
     with_work = [row for row in rows if row.filed_as and row.assignment in feedback]
-    _remove_stale(root, feedback, {(row.student.id, row.assignment) for row in with_work})
+    _remove_stale(root, feedback, {(row.student.id, row.assignment) for row in with_work}, book)
     for row in with_work:
         if row.own_feedback:
             feedback[row.assignment].write(row)
 
 
-def _remove_stale(root: Path, feedback: Mapping[str, Feedback], owners: set[Owner]) -> None:
-    """A page that no row renews could go on showing another's work, or what is hidden again."""
-    for student in _names(root):
+def _remove_stale(
+    root: Path, feedback: Mapping[str, Feedback], owners: set[Owner], book: Book
+) -> None:
+    """A page that no row renews could go on showing another's work, or what is hidden again.
+
+    One under a name that the gradebook does not know is the teacher's copy.
+    """
+    notebooks = book.notebooks()
+    for student in _names(root) & (book.students().keys() | book.removed()):
         for name in feedback.keys() & _names(root, student):
             masters = feedback[name].assignment.masters if (student, name) in owners else ()
-            wanted = {f"{master.name}.html" for master in masters}
-            for file in _names(root, student, name) - wanted:
-                if file.endswith(".html") and _is_ours(page := root / student / name / file):
+            for stale in notebooks[name].keys() - {master.name for master in masters}:
+                if _is_ours(page := root / student / name / f"{stale}.html"):
                     _remove(page)
 
 

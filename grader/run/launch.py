@@ -12,10 +12,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import psutil
 
@@ -44,7 +44,7 @@ class Order:
     sandbox: Sandbox
     limits: Limits
     readable: Sequence[str]  # besides what every one may read
-    libraries: frozenset[str]  # those that it is known to import
+    libraries: warm.Libraries
 
 
 @dataclass
@@ -111,7 +111,7 @@ class Fresh:
     def close(self) -> None:
         shutil.rmtree(self.area, ignore_errors=True)
 
-    def preload(self, libraries: Collection[str]) -> None:
+    def preload(self, libraries: warm.Libraries) -> None:
         """Nothing is shared but Matplotlib's list of fonts, which no cell should have to make."""
         with _lock:
             if "matplotlib" in libraries and not self.has_fonts:
@@ -142,21 +142,11 @@ class Fresh:
             process.stdout.close()
 
 
-class ServerLink(NamedTuple):
-    """This process's way to a fork server, and the libraries that the server has."""
-
-    control: socket.socket
-    libraries: frozenset[str]
-
-    def ask(self, request: dict[str, Any], *sockets: socket.socket) -> None:
-        socket.send_fds(self.control, [json.dumps(request).encode()], [s.fileno() for s in sockets])
-
-
 class Forked:
     """A confined fork of a warm server for each notebook.
 
-    Each library that a server holds makes its forks slower. So a new library goes into a new
-    server, forked from the last, and a notebook gets the first server that has all it imports.
+    There is a server for each set of libraries that notebooks import, forked from the one that
+    lacks only the last of them.
     """
 
     def __init__(self) -> None:
@@ -167,7 +157,7 @@ class Forked:
         site.mkdir()
         shutil.copyfile(PACKAGE / "run" / "semaphores.py", site / "sitecustomize.py")
         control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self.servers = [ServerLink(control, frozenset({"numpy"}))]
+        self.servers: dict[warm.Libraries, socket.socket] = {warm.FEWEST: control}
         self.used = False
         arguments = [str(theirs.fileno()), str(files.version()), self.area]
         with theirs:
@@ -187,39 +177,35 @@ class Forked:
         if self.first.poll() is not None:
             return True
         poll = select.poll()
-        for server in self.servers:
-            poll.register(server.control, select.POLLIN)
+        for control in self.servers.values():
+            poll.register(control, select.POLLIN)
         return bool(poll.poll(0))
 
     def close(self) -> None:
-        for server in self.servers:
-            server.control.close()
+        for control in list(self.servers.values()):
+            control.close()
         if not self.used and self.first.poll() is None:  # they may be busy loading
             os.killpg(self.first.pid, signal.SIGKILL)
         self.first.wait()
         shutil.rmtree(self.area, ignore_errors=True)
 
-    def preload(self, libraries: Collection[str]) -> None:
+    def preload(self, libraries: warm.Libraries) -> None:
         with _lock:
-            for name in warm.WARM_UPS:
-                last = self.servers[-1]
-                if name in libraries and name not in last.libraries:
+            for wanted in (libraries[: end + 1] for end in range(len(libraries))):
+                if wanted not in self.servers:
                     control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
                     with theirs:
-                        last.ask({"preload": name}, theirs)
-                    self.servers.append(ServerLink(control, last.libraries | {name}))
+                        _ask(self.servers[wanted[:-1]], {"preload": wanted[-1]}, theirs)
+                    self.servers[wanted] = control
 
     @contextlib.contextmanager
     def start(self, order: Order) -> Iterator[Child]:
-        self.used = True
-        # Any other library, or a module of the course's own, may import all that are loaded.
-        enough = (server for server in self.servers if order.libraries <= server.libraries)
-        server = next(enough, self.servers[-1])
+        self.used, server = True, self.servers[order.libraries]
         view = json.dumps([vars(order.sandbox), [self.support, str(FONT_LISTS), *order.readable]])
         request = {"start": str(order.scratch), "work": str(order.work), "view": view}
         line, theirs = socket.socketpair()
         with theirs:
-            server.ask(request | {"limits": vars(order.limits)}, theirs)
+            _ask(server, request | {"limits": vars(order.limits)}, theirs)
         try:
             greeting, listeners, _, _ = socket.recv_fds(line, 4, 1)
             if not greeting:
@@ -233,7 +219,11 @@ class Forked:
             yield Child(pid, *channel.streams(line), kill, True, *listeners)
         finally:
             line.close()
-            server.ask({"end": str(order.scratch)})
+            _ask(server, {"end": str(order.scratch)})
+
+
+def _ask(server: socket.socket, request: dict[str, Any], *sockets: socket.socket) -> None:
+    socket.send_fds(server, [json.dumps(request).encode()], [each.fileno() for each in sockets])
 
 
 _launchers: dict[bool, Fresh | Forked] = {}

@@ -34,8 +34,8 @@ class Server:
         self.views: dict[str, tuple[files.View, Sandbox]] = {}
         self.children: dict[str, int] = {}  # by scratch folder
         self.ended: list[int] = []
-        self.next_server: int | None = None
-        self.load("numpy")
+        self.branches: list[int] = []  # the servers that were forked from this one
+        self.load(*warm.FEWEST)
 
     def load(self, library: str) -> None:
         warm.preload(library)
@@ -57,13 +57,14 @@ class Server:
                 self.end(request["end"])
 
     def branch(self, library: str, descriptor: int) -> None:
-        """Fork the next server, which has one more library and listens to its own socket."""
+        """Fork another server, which has one more library and listens to its own socket."""
         if pid := os.fork():
-            self.next_server = pid
+            self.branches.append(pid)
             os.close(descriptor)
             return
         self.control.close()
-        self.control, self.children, self.ended = socket.socket(fileno=descriptor), {}, []
+        self.control = socket.socket(fileno=descriptor)
+        self.children, self.ended, self.branches = {}, [], []
         self.load(library)
 
     def fork(self, request: dict[str, Any], descriptor: int) -> None:
@@ -137,7 +138,7 @@ class Server:
     def wind_up(self) -> None:
         for scratch in list(self.children):
             self.end(scratch)
-        for pid in filter(None, [*self.ended, self.next_server]):
+        for pid in (*self.ended, *self.branches):
             os.waitpid(pid, 0)
 
 

@@ -5,19 +5,20 @@ import json
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from grader.check.call import Outcome
 from grader.findings import Finding, Kind
 from grader.limits import Limits, Sandbox
-from grader.run import channel, packing, replies, scratch
+from grader.run import channel, packing, replies, scratch, warm
 from grader.run.kernel import Kernel
 from grader.run.launch import Child, Order, launcher
 from grader.run.watch import Step, Watch
 
 MAX_OUTPUT = 10 * 2**20  # characters kept from a whole notebook
+MODULE_HEAD = 20_000  # bytes at the start of a module, in which its imports are looked for
 START_UP = 60.0  # seconds for a runner to start
 QUICK = 0.005  # seconds, in which a step cannot have filled the disk
 BUSY = 1.25  # the machine is busy if a step takes this many times the time charged to it
@@ -52,7 +53,7 @@ class Session(contextlib.ExitStack):
         super().__init__()
         self.launcher, self.sandbox, self.limits = launcher(sandbox.confined), sandbox, limits
         self.files, self.assignment, self.kernel = files, assignment, kernel
-        self.libraries = frozenset({"jupyter_client"} if kernel else ())
+        self.libraries = warm.FEWEST
         self.process: tuple[Child, Watch, Path] | None = None
         self.history: list[tuple[str, bool] | None] = []  # the cells to run again in a new process
         self.obstacles: dict[Kind, Finding] = {}  # the first of each kind
@@ -60,9 +61,12 @@ class Session(contextlib.ExitStack):
         self.crowded_out = False  # it reached a time limit while the machine was busy
         self.spent, self.room = 0.0, MAX_OUTPUT
 
-    def expect(self, libraries: frozenset[str]) -> None:
-        """Say before the first cell what the cells import, so that it is loaded for all."""
-        self.libraries |= libraries
+    def expect(self, cells: Iterable[str], demos: bool = False) -> None:
+        """Give the cells before the first runs, so that what they import is loaded already."""
+        modules = (data for name, data in self.files.items() if name.endswith(".py"))
+        code = [*cells, *(data[:MODULE_HEAD].decode(errors="replace") for data in modules)]
+        found = warm.wanted(code, demos)
+        self.libraries = warm.for_real_kernel(found) if self.kernel else found
 
     def cell(self, source: str, given: bool) -> replies.CellRun:
         try:

@@ -47,7 +47,8 @@ def run(
         return _tell(course, last.rows, [], 0, dry_run)
     if not (unconfined or scheduler):  # libraries load on one core, and nbgrader on another
         wanted = warm.wanted_by_course(course, assignment, download or course / "submitted", demos)
-        launch.launcher(True).preload(wanted)
+        for libraries in (warm.FEWEST, *sorted(wanted)):
+            launch.launcher(True).preload(libraries)
 
     from grader import grading
     from grader.platforms.any_sheet import read_roster

@@ -142,6 +142,14 @@ def test_attempts_that_unclear_dates_leave_in_no_order_need_a_person(tmp_path, t
     assert "later" in found.doubts[0]
 
 
+@pytest.mark.parametrize("day, doubts", [("01-02-2024", 0), ("02-01-2024", 1)])
+def test_so_does_a_module_that_came_with_another_such_attempt(tmp_path, day, doubts):
+    module = brightspace("Ann", day).rpartition("/")[0] + "/mine.py"
+    files = {brightspace("Ann", "01-02-2024"): SOLVED, module: b"x = 1"}
+    (found,) = Desk(tmp_path).file(files).values()
+    assert ["mine.py" in doubt for doubt in found.doubts] == [True] * doubts
+
+
 def blackboard(title, *users):
     name = "{}_{}_attempt_2024-10-01-13-05-00_a.ipynb"
     return {name.format(title, user): notebook(answer=user) for user in users}
@@ -152,9 +160,11 @@ def blackboard(title, *users):
     [
         ("HW 1_ Squares", ["a_lee", "a_roy", "lee"], []),
         ("HW", ["a_lee", "cy"], ["lee"]),
-        ("ex1", ["a_lee", "a_roy"], []),
-        ("Week_1", ["a_lee", "a_roy"], ["lee", "a_roy"]),
-        ("Week_1", ["lee", "roy"], ["lee"]),
+        ("ex1", ["a_lee", "b_roy"], []),
+        ("ex1", ["a_lee"], ["a_lee"]),
+        ("ex1_2", ["alee", "broy"], ["alee", "broy"]),
+        ("Week_1", ["a_lee", "a_roy"], ["lee", "a_lee", "a_roy"]),
+        ("Week_1", ["lee", "roy", "new"], ["lee", "roy"]),
     ],
 )
 def test_blackboard_user_names_are_told_from_the_title(tmp_path, title, users, listed):
@@ -169,6 +179,15 @@ def test_blackboard_user_names_that_could_be_cut_elsewhere_stop_the_run(tmp_path
     with pytest.raises(InputError, match="a_lee; lee.*--roster"):
         desk.file(blackboard("HW 1_ Squares", *users))
     assert owners(desk.read()) == {"lee": "lee"}
+
+
+@pytest.mark.parametrize(
+    "title, users, listed",
+    [("Homework 1", ["a_lee"], ["lee", "b_roy"]), ("ex1_2", ["alee", "broy"], [])],
+)
+def test_one_listed_ending_or_an_assignments_name_is_not_enough(tmp_path, title, users, listed):
+    with pytest.raises(InputError, match="could be any of"):
+        Desk(tmp_path).file(blackboard(title, *users), roster=list(map(Student, listed)))
 
 
 def test_one_student_spelt_in_two_ways_in_a_sheet_of_times_is_refused(tmp_path):

@@ -17,7 +17,7 @@ pytestmark = needs_confinement
 
 def answer_of(code, *libraries):
     with Session(Sandbox(), Limits(), {}) as session:
-        session.expect(frozenset(libraries))
+        session.expect(f"import {name}" for name in libraries)
         return session.cell(f"import os, sys; print({code})", False).outputs[0]["text"].strip()
 
 
@@ -28,10 +28,31 @@ def own_servers(monkeypatch):
     launch.close_all()
 
 
-def test_a_notebook_is_forked_from_the_lightest_server_that_has_its_imports(own_servers):
-    imports = [["scipy"], [], ["numpy"], ["numpy", "scipy"], ["numpy", "a_module_of_the_course"]]
-    has_scipy = [answer_of("'scipy' in sys.modules", *names) for names in imports]
-    assert has_scipy == ["True", "False", "False", "True", "True"]
+def test_what_a_notebook_finds_loaded_depends_on_no_other_notebook(own_servers):
+    before = answer_of("sorted(sys.modules)", "pandas")
+    assert answer_of("'scipy.stats' in sys.modules", "scipy", "pandas") == "True"
+    assert answer_of("sorted(sys.modules)", "pandas") == before
+    assert answer_of("{'scipy', 'pandas'} & set(sys.modules)", "a_module_of_the_course") == "set()"
+    launch.close_all()
+    answer_of("0", "scipy")
+    assert answer_of("sorted(sys.modules)", "pandas") == before
+
+
+@pytest.mark.parametrize(
+    "code, libraries",
+    [
+        ("import os, scipy.stats as st, pandas as pd", "numpy scipy pandas"),
+        ("def f():\n    from matplotlib import pyplot, scipy", "numpy matplotlib"),
+        ("%pylab inline", "numpy matplotlib"),
+        ("import seaborn", "numpy scipy pandas matplotlib"),
+        ("# import pandas\ntext = '''\nimport scipy\n'''", "numpy"),
+    ],
+)
+def test_imports_are_found_in_cells_and_in_modules(code, libraries):
+    for cells, files in [([code], {}), ([], {"helper.py": code.encode()})]:
+        session = Session(Sandbox(), Limits(), files)
+        session.expect(cells)
+        assert session.libraries == tuple(libraries.split())
 
 
 @pytest.mark.parametrize("libraries", [[], ["scipy"]])

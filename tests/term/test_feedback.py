@@ -1,5 +1,7 @@
 """What a student reads on their feedback page."""
 
+import shutil
+
 import pytest
 
 from grader.report import markup
@@ -55,7 +57,8 @@ def test_hidden_tests_are_revealed_only_once_nobody_can_hand_in(course):
 
 def test_a_page_that_would_no_longer_be_kept_up_to_date_is_removed(course):
     folder = course / "feedback" / "ann" / "hw"
-    (folder / "mine.html").write_text("The teacher's own.")
+    appeal = shutil.copytree(folder, course / "feedback" / "ann-appeal" / "hw")
+    shutil.copy(folder / "hw.html", folder / "mine.html")
     command("reveal", course, "hw")
     (course / "source/hw/hw.ipynb").rename(course / "source/hw/p1.ipynb")
     grade(course)
@@ -64,6 +67,7 @@ def test_a_page_that_would_no_longer_be_kept_up_to_date_is_removed(course):
     assert [path.name for path in folder.iterdir()] == ["mine.html"]
     command("drop", course, "ann", "--undo")
     assert "odd one" in (folder / "p1.html").read_text("utf-8")
+    assert (appeal / "hw.html").exists()
 
 
 @pytest.mark.parametrize(

@@ -240,6 +240,20 @@ def test_unless_one_member_of_every_team_has_uploaded(tmp_path, course, blank, o
     assert results(course)["bob"] == bobs
 
 
+def test_and_it_needs_a_person_again_once_members_upload_different_work(tmp_path, course, blank):
+    for senders in ([(1, "Ann Lee"), (2, "Cy Diaz")], [(3, "Di Wu")]):
+        files = download(tmp_path, {moodle(name, n): work(blank, why=name) for n, name in senders})
+        said = grade(course, files, "--roster", saved(tmp_path, ROSTER)).stdout
+    assert results(course)["bob"] == ("", "review")
+    assert "the team or its result has changed" in said
+
+
+def test_a_roster_without_groups_is_listed_as_a_change_of_team(tmp_path, course, teams):
+    roster = saved(tmp_path, ROSTER.replace("Team A", "").replace("Team B", ""))
+    said = grade(course, "--roster", roster, "--assignment", "hw").stdout
+    assert said.count("the team or its result has changed") == 2
+
+
 def test_a_groups_own_page_goes_when_its_members_are_known(tmp_path, course, blank):
     grade(course, download(tmp_path, {moodle("Team A", 11): work(blank)}))
     grade(course, "--roster", saved(tmp_path, ROSTER))
